@@ -1,0 +1,1 @@
+"""Tables and verdicts, from the store alone."""

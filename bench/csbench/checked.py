@@ -1,0 +1,98 @@
+"""A validated front for solvers that also serve as a library."""
+
+from abc import abstractmethod
+from concurrent.futures import ThreadPoolExecutor
+from typing import ClassVar
+
+import numpy as np
+
+from csbench.arrays import Array, State, real_batch
+from csbench.contract import Solution, Solver
+from csbench.errors import InputError
+from csbench.problem import Problem
+
+
+class CheckedSolver(Solver):
+    """Checks its input, splits large batches, and can be saved and restored with no more code.
+
+    A subclass defines `setup` and `decode`, and `learn` if it reads training signals. Fitting is `learn`
+    then `setup`; restoring is `setup` alone, so the two cannot disagree.
+    """
+
+    chunk: ClassVar[int] = 256
+    """The most signals that `decode` gets at once."""
+    threaded: ClassVar[bool] = True
+    """Whether chunks may be decoded side by side."""
+
+    def learn(self, problem: Problem) -> State:
+        """All that comes from the training signals, as named arrays."""
+        return {}
+
+    @abstractmethod
+    def setup(self, problem: Problem, state: State) -> None:
+        """Get ready to decode, from the matrix and the learned arrays alone."""
+
+    @abstractmethod
+    def decode(self, y: Array) -> Solution:
+        """Reconstruct checked, float64 measurements."""
+
+    def fit(self, problem: Problem) -> None:
+        name, needs = type(self).__name__, self.requires
+        if not (problem.m if self.learns_sensing else len(problem.matrix)):
+            raise InputError(f"{name} needs a Problem with {'m' if self.learns_sensing else 'a matrix'}.")
+        if needs.training_signals and len(problem.train) < needs.training_signals:
+            raise InputError(
+                f"{name} needs at least {needs.training_signals} training signals, "
+                f"but got {len(problem.train)}."
+            )
+        if needs.bounds and problem.bounds is None:
+            raise InputError(f"{name} was asked to keep to the data's bounds, but the Problem has none.")
+        if needs.image and len(problem.shape) != 2:
+            raise InputError(f"{name} needs images, but the signals have shape {problem.shape}.")
+        state = self.learn(problem)
+        if problem.snr is not None and not self.learns_sensing:
+            state["noise_sigma"] = np.array(problem.noise_sigma())
+        self.restore(problem, state)
+
+    def restore(self, problem: Problem, state: State) -> None:
+        self.m, self.n, self.threads, self._state = problem.m, problem.n, problem.threads, state
+        if not self.learns_sensing:
+            self.sigma = float(state["noise_sigma"]) if "noise_sigma" in state else problem.noise_sigma()
+        self.setup(problem, state)
+
+    def state(self) -> State:
+        return self._state
+
+    def reconstruct(self, y: Array) -> Array:
+        return self.solve(y).x
+
+    def solve(self, y: Array) -> Solution:
+        y = np.ascontiguousarray(self.checked(y, "measurements"), np.float64)
+        if not len(y):
+            return Solution(np.empty((0, self.n)))
+        threads = self.threads if self.threaded else 1
+        if len(y) <= self.chunk and (threads == 1 or len(y) < 16):
+            return self.decode(y)
+        chunks = np.array_split(y, threads * -(-len(y) // (self.chunk * threads)))
+        if threads == 1:
+            return _joined([self.decode(chunk) for chunk in chunks])
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+            return _joined(list(pool.map(self.decode, chunks)))
+
+    def checked(self, batch: Array, what: str) -> Array:
+        """A batch of "measurements" or "signals", refused unless it is finite, real and the right width."""
+        if not hasattr(self, "_state"):
+            raise InputError(f"Call fit(csbench.Problem(...)) before giving {type(self).__name__} {what}.")
+        return real_batch(batch, self.m if what == "measurements" else self.n, what)
+
+
+def _joined(parts: list[Solution]) -> Solution:
+    columns = zip(*((part.x, part.iterations, part.converged) for part in parts), strict=True)
+    x, iterations, converged = ([each for each in column if each is not None] for column in columns)
+    return Solution(
+        np.concatenate(x),
+        np.concatenate(iterations) if iterations else None,
+        np.concatenate(converged) if converged else None,
+    )

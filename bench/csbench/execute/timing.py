@@ -1,0 +1,82 @@
+"""Timing `reconstruct`, beside a reference workload that shows how fast the machine was just then."""
+
+import gc
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import batched, pairwise
+
+import numpy as np
+
+from csbench.arrays import Array
+from csbench.contract import Solver
+from csbench.data.prepared import Split
+from csbench.execute import calls
+from csbench.execute.outcome import Outcome
+from csbench.execute.setting import Setting
+
+MAX_CALLS = 15
+BUDGETS = ((7, 0.25), (3, 1.0), (1, 3.0))
+"""(calls, seconds): timing stops once it has made that many calls and spent that long."""
+REFERENCE_EVERY = 0.005
+
+
+def time_batches(
+    solver: Solver,
+    y: Array,
+    signals: tuple[tuple[Split, int], ...],
+    batch_size: int,
+    setting: Setting,
+    begin: Callable[[str], None],
+) -> Outcome:
+    """The first batch warms up. No batch is given twice."""
+    seconds: list[float] = []
+    reference: list[float] = []
+    since_reference = float("inf")
+    for inputs in _batches(solver, y, signals, batch_size):
+        begin("reconstruct")
+        call = solver.reconstruct_image if inputs[0].ndim == 3 else solver.reconstruct
+        gc.disable()
+        try:
+            start = time.perf_counter()
+            outputs = [call(each) for each in inputs]
+            calls.wait_for(setting.device)
+            seconds.append(time.perf_counter() - start)
+        finally:
+            gc.enable()
+        for given, output in zip(inputs, outputs, strict=True):
+            calls.checked_output(output, (*given.shape[:-1], setting.training.n), "reconstruct")
+        since_reference += seconds[-1]
+        if since_reference >= REFERENCE_EVERY:
+            reference.append(_reference_seconds())
+            since_reference = 0.0
+        if any(len(seconds) > count and sum(seconds[1:]) > budget for count, budget in BUDGETS):
+            break
+    return Outcome(values={"call_seconds": seconds[1:], "reference_seconds": float(np.median(reference))})
+
+
+def _batches(solver: Solver, y: Array, signals: tuple[tuple[Split, int], ...], size: int) -> Iterator[list[Array]]:
+    """The arguments of the calls that reconstruct each full batch of signals."""
+    first = signals[0][0]
+    starts = np.cumsum([0, *np.concatenate([np.diff(split.starts(count)) for split, count in signals])])
+    if not calls.decodes_images(solver, first):
+        return ([y[start:stop].copy()] for start, stop in pairwise(starts[::size]))
+    sizes = [each for split, count in signals for each in split.sizes[:count]]
+    grids = (calls.as_grid(y[a:b].copy(), each, first.block) for (a, b), each in zip(pairwise(starts), sizes, strict=True))
+    return (list(batch) for batch in batched(grids, size, strict=False) if len(batch) == size)
+
+
+@cache
+def _reference_input() -> Array:
+    return np.random.default_rng(0).random((96, 96))
+
+
+def _reference_seconds() -> float:
+    """Matrix products, element-wise passes and the interpreter, as in a solver. The first round warms up."""
+    square, rounds = _reference_input(), []
+    for _ in range(3):
+        start = time.perf_counter()
+        np.tanh(square @ square @ square * 1e-3)
+        sum(range(4000))
+        rounds.append(time.perf_counter() - start)
+    return min(rounds[1:])

@@ -1,0 +1,1 @@
+"""Measurement matrices. Each is a function of (m, signal shape, random generator)."""

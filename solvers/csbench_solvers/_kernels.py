@@ -1,0 +1,252 @@
+"""The compiled loops of the pursuits. They share one file, as numba's cache misses edits to others.
+
+All work on unit columns and their Gram matrix G. With L the Cholesky factor of the chosen atoms' Gram matrix,
+row i of `basis` is row i of L^-1 G[chosen]: the correlation of every atom with the i-th orthonormalised one.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+import numpy as np
+
+from csbench import Array
+
+EXACT = 1e-6
+"""A residual under this share of ||y|| is zero, to float32."""
+DEPENDENT = 1e-6
+"""An atom with less than this share of its energy outside the chosen ones adds nothing."""
+FAST = {"reassoc", "contract", "nsz", "arcp", "nnan", "ninf"}
+
+
+def compiled[F: Callable[..., Any]](*signatures: str) -> Callable[[F], F]:
+    """With signatures, a kernel compiles on import, so that no solver's time or time limit includes it."""
+    options = {"nogil": True, "cache": True, "fastmath": FAST, "error_model": "numpy"}
+    return cast("Callable[[F], F]", numba.njit(list(signatures) or None, **options))
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
+    """An empty array that starts on a cache line, so that no vector load straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def padded_gram(unit: Array, dtype: Any) -> Array:
+    """G with rows padded by zeros to whole cache lines."""
+    n = unit.shape[1]
+    gram = aligned((n, -(-n // 16) * 16), dtype)
+    gram[:, :n], gram[:, n:] = unit.T @ unit, 0
+    return gram
+
+
+@compiled()
+def _subtract_rows(row: Array, basis: Array, weights: Array, start: int, stop: int) -> None:
+    """row -= weights[start:stop] @ basis[start:stop], eight rows to a pass."""
+    i = start
+    while i + 8 <= stop:
+        w0, w1, w2, w3 = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+        w4, w5, w6, w7 = weights[i + 4], weights[i + 5], weights[i + 6], weights[i + 7]
+        for c in range(len(row)):
+            row[c] -= (w0 * basis[i, c] + w1 * basis[i + 1, c] + w2 * basis[i + 2, c] + w3 * basis[i + 3, c]) + (
+                w4 * basis[i + 4, c] + w5 * basis[i + 5, c] + w6 * basis[i + 6, c] + w7 * basis[i + 7, c]
+            )
+        i += 8
+    for last in range(i, stop):
+        w = weights[last]
+        for c in range(len(row)):
+            row[c] -= w * basis[last, c]
+
+
+@compiled()
+def _add_atom(gram: Array, basis: Array, factor: Array, correlation: Array, row: Array, k: int, atom: int) -> Any:
+    """Make `atom` the k-th. Returns the residual's component along it, or 0 if it adds nothing."""
+    weights, outside = factor[k], gram[atom, atom]
+    for i in range(k):
+        weights[i] = basis[i, atom]
+        outside -= weights[i] * weights[i]
+    if outside < (DEPENDENT if gram.itemsize == 4 else DEPENDENT**2):
+        correlation[atom] = 0
+        return correlation[atom]
+    weights[k] = np.sqrt(outside)
+    for c in range(len(row)):
+        row[c] = gram[atom, c]
+    _subtract_rows(row, basis, weights, 0, k)
+    scale = np.reciprocal(weights[k])
+    component = correlation[atom] * scale
+    for c in range(len(row)):
+        basis[k, c] = row[c] * scale
+        correlation[c] -= component * (row[c] * scale)
+    correlation[atom] = 0
+    return component
+
+
+@compiled()
+def _forward(factor: Array, values: Array, k: int) -> None:
+    for i in range(k):
+        total = 0.0
+        for j in range(i):
+            total += factor[i, j] * values[j]
+        values[i] = (values[i] - total) / factor[i, i]
+
+
+@compiled()
+def _backward(factor: Array, values: Array, k: int) -> None:
+    for i in range(k - 1, -1, -1):
+        solved = values[i] / factor[i, i]
+        values[i] = solved
+        for j in range(i):
+            values[j] -= solved * factor[i, j]
+
+
+@compiled()
+def _residual(atoms: Array, y: Array, chosen: Array, values: Array, k: int) -> Array:
+    residual = y.copy()
+    for i in range(k):
+        atom, value = chosen[i], values[i]
+        for c in range(len(y)):
+            residual[c] -= value * atoms[atom, c]
+    return residual
+
+
+@compiled()
+def _refine(atoms: Array, y: Array, factor: Array, chosen: Array, values: Array, k: int) -> None:
+    """One step of iterative refinement, which takes a float32 solution to near float64's accuracy."""
+    residual, change = _residual(atoms, y, chosen, values, k), np.empty(k)
+    for i in range(k):
+        total, atom = 0.0, chosen[i]
+        for c in range(len(y)):
+            total += atoms[atom, c] * residual[c]
+        change[i] = total
+    _forward(factor, change, k)
+    _backward(factor, change, k)
+    for i in range(k):
+        values[i] += change[i]
+
+
+@compiled()
+def _largest(values: Array, bits: Array) -> int:
+    """The argmax of magnitudes. Floats order as their bits do, and integer reductions vectorise."""
+    if values.itemsize == 8:
+        return int(np.argmax(np.abs(values)))
+    top = np.int32(0)
+    for c in range(len(bits)):
+        top = max(top, np.int32(bits[c] & 0x7FFFFFFF))
+    where = np.int32(0)
+    for c in range(len(bits)):
+        where = max(where, np.int32(len(bits) - c) if np.int32(bits[c] & 0x7FFFFFFF) == top else np.int32(0))
+    return len(bits) - int(where)
+
+
+@compiled(*(f"void(f{b}[:,::1], f8[:,::1], f8[:,::1], f8[:,::1], f8[::1], f{b}[:,::1], f8[:,::1], i8[::1])" for b in "48"))
+def omp(gram: Array, atoms: Array, y: Array, start: Array, enough: Array, work: Array, x: Array, steps: Array) -> None:
+    """For unit `y` with correlations `start`, until `work` is full or the residual's energy is `enough`."""
+    limit, n = len(work) - 2, len(gram)
+    correlation, row, basis = work[0], work[1], work[2:]
+    bits = correlation.view(np.int32)
+    factor, chosen, values = np.empty((limit, limit), gram.dtype), np.empty(limit, np.int64), np.empty(limit)
+    for s in range(len(y)):
+        correlation[n:] = 0
+        for c in range(n):
+            correlation[c] = start[s, c]
+        k, energy = 0, 1.0
+        while k < limit and (energy > enough[s] or enough[s] == 0):
+            atom = _largest(correlation, bits)
+            if abs(correlation[atom]) < (EXACT / 3 if gram.itemsize == 4 else EXACT**2):
+                break
+            values[k] = _add_atom(gram, basis, factor, correlation, row, k, atom)
+            if values[k]:
+                chosen[k], energy, k = atom, energy - values[k] ** 2, k + 1
+        _backward(factor, values, k)
+        _refine(atoms, y[s], factor, chosen, values, k)
+        for i in range(k):
+            x[s, chosen[i]] = values[i]
+        steps[s] = k
+
+
+@compiled()
+def _highest(values: Array) -> int:
+    top = values[0]
+    for c in range(len(values)):
+        top = max(top, values[c])
+    for c in range(len(values)):
+        if values[c] == top:
+            return c
+    return 0
+
+
+@compiled()
+def _log(value: Any) -> Any:
+    """For float32, to about 1e-4. LLVM cannot vectorise the library's."""
+    bits = np.float32(value).view(np.int32)
+    mantissa = np.int32((bits & 0x7FFFFF) | 0x3F800000).view(np.float32)
+    t = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
+    series = t * (np.float32(2) + t * t * (np.float32(0.66666) + t * t * np.float32(0.433)))
+    return np.float32(np.int32((bits >> 23) - 127)) * np.float32(0.6931472) + series
+
+
+@compiled(
+    "void(f4[:,::1], f4[:,:,::1], f4[:,:,::1], i8[:,::1], f8[:,::1], i8[::1], f8[::1], f8[::1], i8[::1], "
+    "f4[:,::1], f4[:,::1], f4[:,::1], f4[:,::1], f4[:,::1], i8, i8)"
+)
+def map_steps(
+    gram: Array, work: Array, factor: Array, chosen: Array, values: Array, size: Array, energy: Array,
+    noise: Array, active: Array, mean: Array, variance: Array, odds: Array, score: Array, outside: Array,
+    m: int, count: int,
+) -> None:  # fmt: skip
+    """Add `count` atoms to each active signal, each with the largest gain in log posterior.
+
+    Row j of `odds` and `score` belongs to signal active[j]. A signal that is done gets an energy of 0.
+    """
+    one, half, n = np.float32(1), np.float32(0.5), len(gram)
+    for j, s in enumerate(active):
+        correlation, row, basis, gains = work[s, 0], work[s, 1], work[s, 2:], score[j]
+        for _ in range(count):
+            k = size[s]
+            # The pixels not yet chosen are noise too, so the residual gives the noise level.
+            precision = np.float32((m - k) / max(energy[s], 1e-7))
+            for c in range(n):
+                u, v, free = mean[s, c], variance[s, c], outside[s, c]
+                q, t = correlation[c] * precision, max(free, np.float32(0)) * precision
+                spread = one + v * t
+                gain = half * ((v * q * q + (q + q - u * t) * u) / spread - _log(spread)) + odds[j, c]
+                gains[c] = gain if free > np.float32(1e-4) else np.float32(-1e30)
+            atom = _highest(gains)
+            if gains[atom] < -1e29:
+                energy[s] = 0
+                break
+            values[s, k] = _add_atom(gram, basis, factor[s], correlation, row, k, atom)
+            if not values[s, k]:
+                outside[s, atom] = 0
+                continue
+            chosen[s, k], size[s] = atom, k + 1
+            energy[s] = max(energy[s] - values[s, k] ** 2, 1e-30)
+            for c in range(n):
+                outside[s, c] -= basis[k, c] * basis[k, c]
+            outside[s, atom] = -1
+            if energy[s] < 1e-4:  # subtraction has lost its digits: estimate it from the correlations
+                energy[s] = max(np.sum(correlation * correlation) * m / n, 1e-30)
+            if k + 1 == len(basis) or energy[s] <= max(noise[s] * (m - k - 1), (3 * EXACT) ** 2):
+                energy[s] = 0
+                break
+
+
+@compiled("void(f8[:,::1], f8[:,::1], f4[:,:,::1], i8[:,::1], f8[:,::1], i8[::1], f8[:,::1])")
+def map_solution(atoms: Array, y: Array, factor: Array, chosen: Array, values: Array, size: Array, x: Array) -> None:
+    for s in range(len(y)):
+        _backward(factor[s], values[s], size[s])
+        _refine(atoms, y[s], factor[s], chosen[s], values[s], size[s])
+        for i in range(size[s]):
+            x[s, chosen[s, i]] = values[s, i]
+
+
+@compiled("f4[:,::1](f4[:,::1], i8[::1])", "f8[:,::1](f8[:,::1], i8[::1])")
+def gather_block(gram: Array, support: Array) -> Array:
+    """The upper triangle of gram[support][:, support]."""
+    block = np.empty((len(support), len(support)), gram.dtype)
+    for i in range(len(support)):
+        source, rest, row = gram[support[i]], support[i:], block[i, i:]
+        for j in range(len(rest)):
+            row[j] = source[np.uint64(rest[j])]
+    return block

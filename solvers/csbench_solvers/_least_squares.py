@@ -1,0 +1,31 @@
+"""Least squares on a support."""
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+from csbench import Array
+from csbench_solvers._kernels import gather_block
+
+
+class SupportFitter:
+    """Fits by the Gram matrix, whose blocks are cheaper to gather than to compute."""
+
+    def __init__(self, matrix: Array, dtype: type[np.floating] = np.float64) -> None:
+        self.atoms = np.ascontiguousarray(matrix.T, dtype)
+        self.gram = (matrix.T @ matrix).astype(dtype)
+        # A slight ridge, so that dependent atoms share their value.
+        self.gram.flat[:: len(self.gram) + 1] += 4 * np.finfo(dtype).eps * self.gram.diagonal().max()
+
+    def solve(self, support: Array, correlations: Array) -> Array:
+        """The values on `support`, from those atoms' correlations with y."""
+        cholesky_solve = get_lapack_funcs("posv", (self.gram,))
+        _, values, singular = cholesky_solve(gather_block(self.gram, support).T, correlations, overwrite_a=True, lower=True)
+        if singular:
+            values = np.linalg.lstsq(self.gram[np.ix_(support, support)], correlations)[0]
+        return np.asarray(values)
+
+    def fit(self, y: Array, support: Array) -> tuple[Array, Array]:
+        """The values on `support` that best explain y, and the residual."""
+        atoms = self.atoms[support]
+        values = self.solve(np.ascontiguousarray(support), atoms @ y) if len(support) else np.zeros(0)
+        return values, y - values @ atoms

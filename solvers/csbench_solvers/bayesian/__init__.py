@@ -1,0 +1,1 @@
+"""Solvers that infer the signal under a prior."""

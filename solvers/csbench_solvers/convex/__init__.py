@@ -1,0 +1,1 @@
+"""Solvers that minimise a convex objective."""

@@ -1,0 +1,1 @@
+"""Solvers that choose a support."""

@@ -1,0 +1,90 @@
+"""Normalised iterative hard thresholding."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+import csbench
+from csbench import Array, Problem
+from csbench_solvers._conditioning import conditioned
+from csbench_solvers._device import Batch, namespace, on_device
+from csbench_solvers._fields import Count
+from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms
+from csbench_solvers._least_squares import SupportFitter
+
+
+@dataclass(kw_only=True)
+class IHT(csbench.SparseSolver):
+    """A gradient step of the best length on the support, then keep the largest entries.
+
+    Blumensath and Davies (2010). A step that raises the residual is undone and halved.
+    """
+
+    sparsity: Count | None = None
+    """The entries to keep, never more than M. By default 0.4 M."""
+    bounded: bool = False
+    """Keep to the data's bounds: in each step with the identity basis, and at the end with another."""
+    iterations: Count = 500
+
+    @property
+    def requires(self) -> csbench.Requires:
+        return csbench.Requires(bounds=self.bounded)
+
+    def setup_sparse(self, matrix: Array, problem: Problem) -> None:
+        self.keep = min(self.sparsity or math.ceil(0.4 * self.m), self.m)
+        self.device, self.bounds = problem.device, problem.bounds if self.bounded else None
+        self.system = conditioned(matrix, always_whiten=not self.sigma)
+        self.matrix = on_device(self.system.matrix, self.device, np.float32)
+        self.fitter = SupportFitter(self.system.matrix)
+
+    def recover(self, y: Array) -> csbench.Solution:
+        y = self.system.measurements(y)
+        norms = row_norms(y)
+        start = {"y": y / norms, "residual": y / norms, "x": np.zeros((len(y), self.n)), "pace": np.ones_like(norms)}
+        if self.bounds and self.atoms is None:
+            lengths = np.where(np.isfinite(self.system.lengths), self.system.lengths, 0) / norms
+            start |= {"low": self.bounds[0] * lengths, "high": self.bounds[1] * lengths}
+        rows = Rows(**{name: on_device(values, self.device, np.float32) for name, values in start.items()})
+        found = iterate(rows, self._advance, 10, self.iterations)
+        x = found.x * norms
+        self._finish(x, y)
+        x /= self.system.lengths
+        if self.bounds:
+            x = x.clip(*self.bounds) if self.atoms is None else (x @ self.atoms).clip(*self.bounds) @ self.atoms.T
+        return csbench.Solution(x, found.iterations, found.converged)
+
+    def _advance(self, rows: Rows, count: int) -> Batch:
+        xp, bounded = namespace(rows.x), hasattr(rows, "low")
+        first = energy = dots(rows.residual, rows.residual)
+        for _ in range(count):
+            gradient = rows.residual @ self.matrix
+            free = (rows.x != 0) & (rows.x > rows.low) & (rows.x < rows.high) if bounded else rows.x != 0
+            along = gradient * (free | ~free.any(1)[:, None])
+            image = along @ self.matrix.T
+            gradient *= rows.pace * dots(along, along) / (dots(image, image) + 1e-30)
+            gradient += rows.x
+            x = clamp(gradient, rows.low, rows.high) if bounded else gradient
+            x *= self._largest(x * (2 * gradient - x) if bounded else abs(x))
+            residual = rows.y - x @ self.matrix.T
+            new = dots(residual, residual)
+            worse = new > energy
+            undo = worse[:, 0]
+            x[undo], residual[undo] = rows.x[undo], rows.residual[undo]
+            rows.x, rows.residual, energy = x, residual, xp.minimum(new, energy)
+            rows.pace = xp.where(worse, rows.pace / 2, 1.0)
+        return ((energy < 1e-12) | (energy > (1 - 1e-3) * first))[:, 0]
+
+    def _largest(self, merit: Batch) -> Batch:
+        place = self.n - self.keep
+        if isinstance(merit, np.ndarray):
+            return merit >= np.partition(merit, place, axis=1)[:, place, None]
+        return merit >= merit.kthvalue(place + 1, 1, keepdim=True).values
+
+    def _finish(self, x: Array, y: Array) -> None:
+        """float32 leaves an exact answer at six digits. Least squares on its support gives the rest."""
+        close = np.linalg.norm(x @ self.system.matrix.T - y, axis=1) < 1e-5 * np.linalg.norm(y, axis=1)
+        for row in np.flatnonzero(close):
+            support = np.flatnonzero(x[row])
+            if len(support) < 0.9 * self.m:
+                x[row, support] = self.fitter.fit(y[row], support)[0]
