@@ -42,8 +42,7 @@ class CheckedSolver(Solver):
             raise InputError(f"{name} needs a Problem with {'m' if self.learns_sensing else 'a matrix'}.")
         if needs.training_signals and len(problem.train) < needs.training_signals:
             raise InputError(
-                f"{name} needs at least {needs.training_signals} training signals, "
-                f"but got {len(problem.train)}."
+                f"{name} needs at least {needs.training_signals} training signals, but got {len(problem.train)}."
             )
         if needs.bounds and problem.bounds is None:
             raise InputError(f"{name} was asked to keep to the data's bounds, but the Problem has none.")

@@ -1,20 +1,16 @@
 """From a study to its cells. All that can be wrong with a study is found here, before any work."""
 
 import json
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from csbench import registry, solvers
-from csbench.arrays import Array
 from csbench.basis import check_basis
-from csbench.data import loading, matrices, prepared
+from csbench.contract import Requires
+from csbench.data import loading
 from csbench.data.prepared import Data
-from csbench.data.shared import Shared
 from csbench.errors import InputError
 from csbench.execute.outcome import BAD_INPUT, NOT_APPLICABLE, Outcome
 from csbench.execute.setting import Configured, Setting
@@ -23,8 +19,7 @@ from csbench.sensing import Noise
 from csbench.solvers import Params
 from csbench.sources import Sources, grid
 from csbench.study import Part, SolverEntry, Study
-
-SPARSE_MATRIX_DENSITY = 0.3
+from csbench.suitability import unmet
 
 type Describer = Callable[[Sequence[Configured]], list[Outcome]]
 
@@ -64,9 +59,6 @@ class Variant:
 
     def any(self, fact: str) -> bool:
         return any(each.values.get(fact) for each in self.descriptions)
-
-    def requires(self, need: str) -> int:
-        return max(int(each.values.get("requires", {}).get(need, 0)) for each in self.descriptions)
 
 
 def plan(study: Study, describe: Describer, announce: Callable[[str], None]) -> list[Cell]:
@@ -125,7 +117,11 @@ def _describe(variants: list[Variant], describe: Describer) -> None:
         if len({each.values["learns_sensing"] for each in variant.descriptions if each.ok}) > 1:
             raise InputError(f"{variant.name}: tune cannot choose between the leagues. Sweep it in params.")
         variant.candidates = [
-            replace(candidate, identity=description.values.get("identity", ""))
+            replace(
+                candidate,
+                identity=description.values.get("identity", ""),
+                files=tuple(description.values.get("files", ())),
+            )
             for candidate, description in zip(variant.candidates, variant.descriptions, strict=True)
         ]
 
@@ -136,7 +132,8 @@ def _cells(study: Study, part: Part, variant: Variant, sources: Sources) -> Iter
     if part.league not in (None, league):
         return
     for label, data, point, m in sources.points(part):
-        _check_data(variant, label, data)
+        if entry.tune and not data.validation.count:
+            raise InputError(f"Tuning {variant.name} needs validation signals, but {label} has none. Give --train.")
         common = part.signals or data.test.count
         signals = min(entry.signals or common, common)
         for trial in range(min(entry.trials or part.protocol.trials, part.protocol.trials)):
@@ -167,29 +164,14 @@ def _cells(study: Study, part: Part, variant: Variant, sources: Sources) -> Iter
                 first,
                 min(part.tune_signals, entry.signals or part.tune_signals, data.validation.count),
                 variant.any("prepares"),
-                _verdict(variant, setting),
+                _verdict(variant, label, setting),
             )
 
 
-def _check_data(variant: Variant, label: str, data: Data) -> None:
-    if (needed := variant.requires("training_signals")) > data.training.train.count:
-        raise InputError(
-            f"{label} has too few signals to train {variant.name} on: it needs {needed}, and the training split "
-            f"has {data.training.train.count}. Add signals, give --train, or leave that solver out."
-        )
-    if variant.entry.tune and not data.validation.count:
-        raise InputError(f"Tuning {variant.name} needs validation signals, but {label} has none. Give --train.")
-
-
-def _verdict(variant: Variant, setting: Setting) -> Outcome | None:
-    for failure in (each for each in variant.descriptions if not each.ok):
-        return failure
-    dense = setting.matrix and variant.requires("sparse_matrix") and (setting.matrix.view() != 0).mean() > SPARSE_MATRIX_DENSITY
-    unmet = {
-        "a sparse matrix, such as sparse_binary": dense,
-        "the identity basis": variant.requires("identity_basis") and setting.basis != "identity",
-        "images": variant.requires("image") and len(setting.training.shape) != 2,
-        "data with bounds": variant.requires("bounds") and setting.training.bounds is None,
-    }
-    needs = " and ".join(need for need, lacking in unmet.items() if lacking)
-    return Outcome(NOT_APPLICABLE, f"{variant.name} needs {needs}.") if needs else None
+def _verdict(variant: Variant, dataset: str, setting: Setting) -> Outcome | None:
+    for description in variant.descriptions:
+        if not description.ok:
+            return description
+        if reason := unmet(variant.name, Requires(**description.values["requires"]), dataset, setting):
+            return Outcome(NOT_APPLICABLE, reason)
+    return None

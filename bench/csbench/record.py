@@ -18,8 +18,20 @@ from csbench.plan import Cell
 from csbench.store import PICTURE_COLUMNS, Stored
 from csbench.study import Study
 
-SIGNAL_COLUMNS = {"mse": np.float64, "energy": np.float64, "ssim": np.float32, "iterations": np.float32, "converged": np.float32}
-OPTIONAL = {"snr": "float64", "bits": "Int64", "block": "Int64", "parameters": "Int64", "timed_batch_size": "Int64"}
+SIGNAL_COLUMNS = {
+    "mse": np.float64,
+    "energy": np.float64,
+    "ssim": np.float32,
+    "iterations": np.float32,
+    "converged": np.float32,
+}
+OPTIONAL = {
+    "snr": "float64",
+    "bits": "Int64",
+    "block": "Int64",
+    "parameters": "Int64",
+    "timed_batch_size": "Int64",
+}
 
 
 def record(study: Study, finished: list[Finished], identity: str, command: str) -> Stored:
@@ -36,7 +48,9 @@ def record(study: Study, finished: list[Finished], identity: str, command: str) 
         "libraries": dict(sorted(library.partition("-")[::2] for library in libraries)),
         "machines": {machine_id(): {"cpu": cpu_name(), "system": f"{platform.system()} {platform.machine()}"}},
         "threads": study.threads,
-        "data": {key: _data_facts(cell) for key, cell in {each.cell.data.digest: each.cell for each in finished}.items()},
+        "data": {
+            key: _data_facts(cell) for key, cell in {each.cell.data.digest: each.cell for each in finished}.items()
+        },
         "study": study.table(),
     }
     return Stored(manifest, cells, _signals(scored), _pictures(scored))
@@ -50,26 +64,30 @@ def _cell_row(index: int, finished: Finished) -> dict[str, Any]:
     # A time is reused only on its own machine, and that goes for the fit's too.
     fitted_here = not scores.reused or scores.values.get("fit_machine") == machine
     fit_seconds = scores.values.get("fit_seconds", math.nan) + scores.values.get("prepare_seconds", 0.0)
-    return {"cell": index} | cell.labels | {
-        "status": verdict.status,
-        "error": verdict.error.encode(errors="replace").decode(),
-        "tuned": json.dumps(cell.tuning[finished.choice] if scores.ok else {}, sort_keys=True, ensure_ascii=False),
-        "uses_training": bool(scores.values.get("uses_training")),
-        "parameters": scores.values.get("parameters"),
-        "diagnostics": json.dumps(scores.values.get("diagnostics", {})),
-        "fit_seconds": fit_seconds if fitted_here else math.nan,
-        "call_seconds": np.array(timing.get("call_seconds", []), np.float64),
-        "reference_seconds": timing.get("reference_seconds", math.nan),
-        "timed_batch_size": timing.get("timed_batch_size"),
-        "time_reused": bool(times and times.reused),
-        "machine": machine,
-        "threads": cell.setting.threads,
-        "device": cell.setting.device,
-        "data_digest": cell.data.digest,
-        "length": cell.data.training.n,
-        "peak": cell.data.peak,
-        "bounded": cell.data.training.bounds is not None,
-    }
+    return (
+        {"cell": index}
+        | cell.labels
+        | {
+            "status": verdict.status,
+            "error": verdict.error.encode(errors="replace").decode(),
+            "tuned": json.dumps(cell.tuning[finished.choice] if scores.ok else {}, sort_keys=True, ensure_ascii=False),
+            "uses_training": bool(scores.values.get("uses_training")),
+            "parameters": scores.values.get("parameters"),
+            "diagnostics": json.dumps(scores.values.get("diagnostics", {})),
+            "fit_seconds": fit_seconds if fitted_here else math.nan,
+            "call_seconds": np.array(timing.get("call_seconds", []), np.float64),
+            "reference_seconds": timing.get("reference_seconds", math.nan),
+            "timed_batch_size": timing.get("timed_batch_size"),
+            "time_reused": bool(times and times.reused),
+            "machine": machine,
+            "threads": cell.setting.threads,
+            "device": cell.setting.device,
+            "data_digest": cell.data.digest,
+            "length": cell.data.training.n,
+            "peak": cell.data.peak,
+            "bounded": cell.data.training.bounds is not None,
+        }
+    )
 
 
 def _data_facts(cell: Cell) -> dict[str, Any]:
@@ -83,10 +101,16 @@ def _signals(scored: list[tuple[int, Finished]]) -> pd.DataFrame:
     orders = {count: order("test", count) for count in {each.cell.data.test.count for _, each in scored}}
     parts: dict[str, tuple[list[Any], type[np.generic]]] = {
         "cell": ([np.full(each.cell.labels["signals"], index) for index, each in scored], np.int32),
-        "signal": ([orders[each.cell.data.test.count][: each.cell.labels["signals"]] for _, each in scored], np.int32),
+        "signal": (
+            [orders[each.cell.data.test.count][: each.cell.labels["signals"]] for _, each in scored],
+            np.int32,
+        ),
     }
     parts |= {name: ([each.scores.arrays[name] for _, each in scored], kind) for name, kind in SIGNAL_COLUMNS.items()}
-    return pd.DataFrame({name: np.concatenate(arrays or [[]]).astype(kind, copy=False) for name, (arrays, kind) in parts.items()}, copy=False)
+    return pd.DataFrame(
+        {name: np.concatenate(arrays or [[]]).astype(kind, copy=False) for name, (arrays, kind) in parts.items()},
+        copy=False,
+    )
 
 
 def _pictures(scored: list[tuple[int, Finished]]) -> pd.DataFrame:

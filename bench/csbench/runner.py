@@ -1,8 +1,6 @@
 """`csbench.run`: plan, execute, store, report."""
 
 import shlex
-import subprocess
-import sys
 from collections.abc import Generator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -16,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import tomli_w
 
 from csbench import store
+from csbench.devices import require_device
 from csbench.errors import InputError
 from csbench.execute.cache import Cache
 from csbench.execute.executor import Executor, LocalExecutor
@@ -62,7 +61,10 @@ def run(
 
     `solver` adds to the study's solvers; `only` and `part` narrow it.
     """
-    with closing(TerminalProgress(progress)) as shown, planned(study, out, jobs, scheduler, shown, options) as ready:
+    with (
+        closing(TerminalProgress(progress)) as shown,
+        planned(study, out, jobs, scheduler, shown, options) as ready,
+    ):
         folder = ready.folder
         with store.claimed(folder, ready.identity):
             # The report's libraries load while the workers start.
@@ -83,9 +85,30 @@ def run(
     return results
 
 
+def dry_run(study: Source = None, out: str | Path | None = None, **options: Any) -> list[dict[str, Any]]:
+    """The labels of each cell that `run` would run, with its state: "cached", "to run" or a known status."""
+    with planned(study, out, None, None, TerminalProgress(True), options) as ready:
+        return [
+            cell.labels
+            | {
+                "state": cell.verdict.status
+                if cell.verdict
+                else "cached"
+                if ready.pipeline.is_scored(cell)
+                else "to run"
+            }
+            for cell in ready.cells
+        ]
+
+
 @contextmanager
 def planned(
-    source: Source, out: str | Path | None, jobs: int | None, scheduler: str | None, progress: Progress, options: dict[str, Any]
+    source: Source,
+    out: str | Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress,
+    options: dict[str, Any],
 ) -> Generator[Planned]:
     """The study's cells and the means to run them. Nothing is written to its folder yet."""
     if jobs is not None and jobs < 1:
@@ -98,29 +121,30 @@ def planned(
     store.require_accepts(folder, identity)
     limits = Limits(study.timeout, study.memory, study.threads)
     with ExitStack() as stack:
-        cache = cache_folder() if study.cache else Path(stack.enter_context(TemporaryDirectory(prefix="csbench-", ignore_cleanup_errors=True)))
+        cache = (
+            cache_folder()
+            if study.cache
+            else Path(stack.enter_context(TemporaryDirectory(prefix="csbench-", ignore_cleanup_errors=True)))
+        )
         local = stack.enter_context(closing(LocalExecutor(limits, jobs)))
         executor: Executor = local
         if scheduler:
-            executor = stack.enter_context(closing(_cluster(scheduler, limits, jobs)))
-        elif study.device == "cuda":
-            require_gpu()
+            executor = stack.enter_context(closing(_cluster(scheduler, limits, jobs, study.device)))
+        else:
+            require_device(study.device)
         pipeline = Pipeline(executor, local, Cache(cache), cache_folder())
         pipeline.journal = Cache(folder / store.JOURNAL)
-        cells = plan(study, lambda each: in_parallel(pipeline, [partial(pipeline.describe, one) for one in each]), progress.say)
+        cells = plan(
+            study,
+            lambda each: in_parallel(pipeline, [partial(pipeline.describe, one) for one in each]),
+            progress.say,
+        )
         yield Planned(study, cells, pipeline, folder, identity)
 
 
-def _cluster(address: str, limits: Limits, jobs: int | None) -> Executor:
+def _cluster(address: str, limits: Limits, jobs: int | None, device: str) -> Executor:
     try:
         from csbench.execute.cluster import ClusterExecutor
     except ImportError as error:
         raise InputError("--scheduler needs Dask: install csbench with its extra, as csbench[dask].") from error
-    return ClusterExecutor(address, limits, jobs)
-
-
-def require_gpu() -> None:
-    # Asked in another process, so that this one holds no GPU memory.
-    question = "import sys, torch; sys.exit(not torch.cuda.is_available())"
-    if subprocess.run([sys.executable, "-Pc", question], capture_output=True, check=False).returncode:
-        raise InputError("--device cuda needs a GPU, but torch finds none on this machine. Use --device cpu.")
+    return ClusterExecutor(address, limits, jobs, device)

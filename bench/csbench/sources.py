@@ -97,7 +97,7 @@ class Sources:
             return matrix, ""
         if trial == 0:
             values: Array = matrix.view()
-            self._announce(f"Read {Path(spec).name}: first {m} rows of length {values.shape[1]}, from {values.min():.6g} to {values.max():.6g}.")
+            self._announce(
+                f"Read {Path(spec).name}: first {m} rows of length {values.shape[1]}, from {values.min():.6g} to {values.max():.6g}."
+            )
         return matrix, matrix.digest
-
-

@@ -14,7 +14,9 @@ def unit_range(pixels: csbench.Array) -> csbench.Array:
     return pixels / np.float32(255)
 
 
-def load_archives(name: str, train_hash: Sequence[str], test_hash: Sequence[str], mirrors: Sequence[str]) -> csbench.Dataset:
+def load_archives(
+    name: str, train_hash: Sequence[str], test_hash: Sequence[str], mirrors: Sequence[str]
+) -> csbench.Dataset:
     """55,000 training, 5,000 validation and 10,000 test images."""
     hashes = {"train-images-idx3-ubyte.gz": train_hash, "t10k-images-idx3-ubyte.gz": test_hash}
     train, test = (

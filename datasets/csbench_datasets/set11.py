@@ -3,9 +3,7 @@
 import csbench
 from csbench_datasets._photographs import photographs
 
-REPOSITORY = (
-    "https://raw.githubusercontent.com/jianzhangcs/ISTA-Net-PyTorch/f69904068fe1417d149992f8b5c10bc4e24c5feb/"
-)
+REPOSITORY = "https://raw.githubusercontent.com/jianzhangcs/ISTA-Net-PyTorch/f69904068fe1417d149992f8b5c10bc4e24c5feb/"
 
 
 def load() -> csbench.Dataset:

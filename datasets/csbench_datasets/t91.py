@@ -3,9 +3,7 @@
 import csbench
 from csbench_datasets._photographs import photographs
 
-MIRRORS = (
-    "https://raw.githubusercontent.com/tegg89/SRCNN-Tensorflow/78be1a24697935fc39a3a8cf59a6632264afade7/Train/",
-)
+MIRRORS = ("https://raw.githubusercontent.com/tegg89/SRCNN-Tensorflow/78be1a24697935fc39a3a8cf59a6632264afade7/Train/",)
 
 
 def load() -> csbench.Dataset:

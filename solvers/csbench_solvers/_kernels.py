@@ -139,7 +139,9 @@ def _largest(values: Array, bits: Array) -> int:
     return len(bits) - int(where)
 
 
-@compiled(*(f"void(f{b}[:,::1], f8[:,::1], f8[:,::1], f8[:,::1], f8[::1], f{b}[:,::1], f8[:,::1], i8[::1])" for b in "48"))
+@compiled(
+    *(f"void(f{b}[:,::1], f8[:,::1], f8[:,::1], f8[:,::1], f8[::1], f{b}[:,::1], f8[:,::1], i8[::1])" for b in "48")
+)
 def omp(gram: Array, atoms: Array, y: Array, start: Array, enough: Array, work: Array, x: Array, steps: Array) -> None:
     """For unit `y` with correlations `start`, until `work` is full or the residual's energy is `enough`."""
     limit, n = len(work) - 2, len(gram)

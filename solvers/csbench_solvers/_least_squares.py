@@ -19,7 +19,9 @@ class SupportFitter:
     def solve(self, support: Array, correlations: Array) -> Array:
         """The values on `support`, from those atoms' correlations with y."""
         cholesky_solve = get_lapack_funcs("posv", (self.gram,))
-        _, values, singular = cholesky_solve(gather_block(self.gram, support).T, correlations, overwrite_a=True, lower=True)
+        _, values, singular = cholesky_solve(
+            gather_block(self.gram, support).T, correlations, overwrite_a=True, lower=True
+        )
         if singular:
             values = np.linalg.lstsq(self.gram[np.ix_(support, support)], correlations)[0]
         return np.asarray(values)

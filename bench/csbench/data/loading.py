@@ -82,9 +82,7 @@ def _from_plugin(name: str, options: dict[str, Any]) -> Dataset:
     return found
 
 
-def _from_path(
-    path: Path, shares: tuple[float, ...], groups: str | None, variable: str | None, axis: int
-) -> Dataset:
+def _from_path(path: Path, shares: tuple[float, ...], groups: str | None, variable: str | None, axis: int) -> Dataset:
     signals: Signals
     bounds: tuple[float, float] | None
     if path.is_dir():

@@ -134,7 +134,9 @@ def _checked(name: str, signals: Signals) -> Signals:
 
 
 def _shape(name: str, splits: Sequence[Signals], block: int | None) -> tuple[int, ...]:
-    shapes = sorted({each.shape for split in splits for each in (split[:1] if isinstance(split, np.ndarray) else split)})
+    shapes = sorted(
+        {each.shape for split in splits for each in (split[:1] if isinstance(split, np.ndarray) else split)}
+    )
     if any(len(shape) not in (1, 2) for shape in shapes):
         raise InputError(f"{name}: a signal must be a vector or an image, but has shape {shapes[0]}.")
     if block:

@@ -16,7 +16,7 @@ IDLE_WORKERS = 10
 """Kept beyond the running ones: starting a worker that imports torch takes seconds."""
 
 
-class Stopped(Exception):  # noqa: N818
+class Stopped(Exception):
     """The executor was closed while a task ran."""
 
 
@@ -77,6 +77,12 @@ class LocalExecutor:
             supervisor = matching[-1][1] if matching else Supervisor(self.folder, self.limits)
             self._busy.add(supervisor)
             return supervisor
+
+    def interrupt(self) -> None:
+        """Kill the workers that are running tasks."""
+        with self._lock:
+            for supervisor in self._busy:
+                supervisor.kill()
 
     def close(self) -> None:
         with self._lock:

@@ -65,7 +65,9 @@ def in_parallel[T](pipeline: Pipeline, jobs: Sequence[Callable[[], T]]) -> list[
     return [found[index] for index in range(len(jobs))]
 
 
-def execute(pipeline: Pipeline, cells: list[Cell], progress: Progress, before_timing: Callable[[], None]) -> list[Finished]:
+def execute(
+    pipeline: Pipeline, cells: list[Cell], progress: Progress, before_timing: Callable[[], None]
+) -> list[Finished]:
     finished: dict[int, Finished] = {}
 
     def score(index: int) -> None:
@@ -88,7 +90,9 @@ def execute(pipeline: Pipeline, cells: list[Cell], progress: Progress, before_ti
     return ordered
 
 
-def _reporting(progress: Progress, phase: str, jobs: Sequence[tuple[Cell, Callable[[], object]]]) -> list[Callable[[], None]]:
+def _reporting(
+    progress: Progress, phase: str, jobs: Sequence[tuple[Cell, Callable[[], object]]]
+) -> list[Callable[[], None]]:
     def reported(group: str, job: Callable[[], object]) -> None:
         start = perf_counter()
         job()

@@ -13,13 +13,12 @@ from csbench.execute.cache import Cache
 from csbench.execute.executor import Executor
 from csbench.execute.outcome import Outcome
 from csbench.execute.provenance import engine_digest, machine_id
-from csbench.execute.setting import Configured, Setting
+from csbench.execute.setting import Configured
 from csbench.execute.tasks import Describe, Fit, Measure, Score, Task, Time, Use
 from csbench.execute.timing import MAX_CALLS
 from csbench.execute.turns import turn
 from csbench.hashing import digest
 from csbench.plan import Cell
-from csbench.sensing import Noise
 
 CHEAP_FIT_BYTES_PER_SECOND = 50e6
 SMALL_FIT_BYTES = 2e6
@@ -52,8 +51,7 @@ class Pipeline:
     def prepare(self, cell: Cell, solver: Configured) -> Outcome | None:
         if not cell.prepares:
             return None
-        noiseless = Noise(cell.setting.noise.seed, 0, 0.0, None)
-        task = Fit(solver, replace(cell.setting, matrix=None, m=0, noise=noiseless))
+        task = Fit(solver, cell.setting.shared())
         return self._once(task, lambda: self._run(task))
 
     def validate(self, cell: Cell, solver: Configured) -> Outcome:
@@ -92,7 +90,15 @@ class Pipeline:
         for split in splits:
             if wanted := min(split.count, size * (MAX_CALLS + 1) - sum(count for _, count in signals)):
                 signals.append((split, wanted))
-        task = Time(cell.candidates[index], cell.setting, cell.labels["bits"], "timing", tuple(signals), size, machine_id())
+        task = Time(
+            cell.candidates[index],
+            cell.setting,
+            cell.labels["bits"],
+            "timing",
+            tuple(signals),
+            size,
+            machine_id(),
+        )
         outcome = self._finish(cell, task)
         return replace(outcome, values=outcome.values | {"timed_batch_size": size})
 
@@ -117,7 +123,9 @@ class Pipeline:
             return fitted
         frozen, measured = fitted.arrays.get("frozen"), None
         if task.setting.matrix is None:
-            measured = self._run(Measure(task.solver, task.setting, task.bits, task.purpose, task.signals, frozen=frozen))
+            measured = self._run(
+                Measure(task.solver, task.setting, task.bits, task.purpose, task.signals, frozen=frozen)
+            )
             if not measured.ok:
                 return measured
         y = measured.arrays["y"] if measured else None

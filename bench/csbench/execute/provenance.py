@@ -16,7 +16,13 @@ from csbench.hashing import digest, file_digest
 ENGINE = Path(__file__).parent.parent
 PRESENTATION = ("analysis", "cli", "report")
 """These read results and never make them, so editing them keeps the cache."""
-KERNEL_SETTINGS = ("OPENBLAS_CORETYPE", "ATEN_CPU_CAPABILITY", "MKL_CBWR", "ONEDNN_MAX_CPU_ISA", "NUMBA_CPU_NAME")
+KERNEL_SETTINGS = (
+    "OPENBLAS_CORETYPE",
+    "ATEN_CPU_CAPABILITY",
+    "MKL_CBWR",
+    "ONEDNN_MAX_CPU_ISA",
+    "NUMBA_CPU_NAME",
+)
 
 
 def engine_digest() -> str:
@@ -56,7 +62,9 @@ class Imports:
         compile_source = SourceFileLoader.source_to_code
         cached_code = SourceFileLoader.get_code
 
-        def source_to_code(loader: SourceFileLoader, data: bytes, path: str, *args: object, **options: object) -> CodeType:
+        def source_to_code(
+            loader: SourceFileLoader, data: bytes, path: str, *args: object, **options: object
+        ) -> CodeType:
             if self._is_local(loader.name, path):
                 self._sources[path] = hashlib.sha256(data).hexdigest()
             return compile_source(loader, data, path, *args, **options)  # type: ignore[arg-type]

@@ -1,6 +1,6 @@
 """The values that tasks are made of."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from csbench.arrays import Array
@@ -20,6 +20,8 @@ class Configured:
     params: Params = field(compare=False)
     identity: str = ""
     """A digest of all parameters, defaults too, so that spelling out a default changes no key."""
+    files: tuple[str, ...] = field(default=(), compare=False)
+    """The files that the solver declares."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Setting:
     @property
     def seed(self) -> int:
         return seed_from("training", self.noise.seed, self.noise.trial)
+
+    def shared(self) -> Setting:
+        """What `prepare` gets: the part that every M, matrix, noise and trial has in common."""
+        return replace(self, matrix=None, m=0, noise=Noise(self.noise.seed, 0, 0.0, None))
 
     def signals(self, name: str) -> Array:
         """A private copy of the "train" or "validation" signals."""
@@ -60,7 +66,8 @@ class Setting:
         vars(problem).update(train=self.signals("train"), validation=self.signals("validation"))
         if training.images and training.validation_images:
             vars(problem).update(
-                images=list(training.images.images()), validation_images=list(training.validation_images.images())
+                images=list(training.images.images()),
+                validation_images=list(training.validation_images.images()),
             )
         WatchedProblem.signals_read = False
         return problem

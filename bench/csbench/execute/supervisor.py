@@ -19,7 +19,13 @@ POLL_SECONDS = 0.05
 START_SECONDS = 60.0
 """The least time that starting a worker and importing a solver may take."""
 LOG_BYTES = 6000
-THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS")
+THREAD_SETTINGS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,12 @@ class Supervisor:
         self.connection, theirs = Pipe()
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-Pum", "csbench.execute.worker", *map(str, (theirs.fileno(), folder, limits.threads))],
+                [
+                    sys.executable,
+                    "-Pum",
+                    "csbench.execute.worker",
+                    *map(str, (theirs.fileno(), folder, limits.threads)),
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=self.log,
                 stderr=self.log,

@@ -63,7 +63,8 @@ class Describe(Task):
             "decodes_images": defines(solver, "reconstruct_image"),
             "requires": asdict(solver.requires),
         }
-        return Outcome(values=values, sources=self.declared_files(solver))
+        files = self.declared_files(solver)
+        return Outcome(values=values | {"files": list(files)}, sources=files)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ class Fit(Task):
             # With a given matrix, later tasks can fit again instead.
             if self.setting.matrix is None:
                 raise TaskError(
-                    "error", f"This solver must be copied, but it holds something that cannot be pickled: {error}"
+                    "error",
+                    f"This solver must be copied, but it holds something that cannot be pickled: {error}",
                 ) from error
         return outcome
 

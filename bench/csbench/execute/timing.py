@@ -62,7 +62,9 @@ def _batches(solver: Solver, y: Array, signals: tuple[tuple[Split, int], ...], s
     if not calls.decodes_images(solver, first):
         return ([y[start:stop].copy()] for start, stop in pairwise(starts[::size]))
     sizes = [each for split, count in signals for each in split.sizes[:count]]
-    grids = (calls.as_grid(y[a:b].copy(), each, first.block) for (a, b), each in zip(pairwise(starts), sizes, strict=True))
+    grids = (
+        calls.as_grid(y[a:b].copy(), each, first.block) for (a, b), each in zip(pairwise(starts), sizes, strict=True)
+    )
     return (list(batch) for batch in batched(grids, size, strict=False) if len(batch) == size)
 
 

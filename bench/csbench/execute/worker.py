@@ -6,6 +6,7 @@ import random
 import signal
 import sys
 import traceback
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -22,8 +23,8 @@ from csbench.execute.transport import unpack
 
 
 class Worker:
-    def __init__(self, connection: Connection, threads: int) -> None:
-        self.connection, self.threads = connection, threads
+    def __init__(self, connection: Connection, scratch: Path, threads: int) -> None:
+        self.connection, self.scratch, self.threads = connection, scratch, threads
         self.imports = Imports()
         self.machine, self.folder, self.float_errors = machine_id(), Path.cwd(), np.geterr()
         self.seed, self.modules, self.stage = 0, 0, ""
@@ -50,6 +51,9 @@ class Worker:
 
     def perform(self, task: Task) -> Outcome:
         ref = task.solver.ref
+        if ref.path and not ref.path.is_absolute():  # delivered to a cluster's worker
+            ref = replace(ref, path=self.scratch / ref.path)
+            task = replace(task, solver=replace(task.solver, ref=ref))
         self.imports.own_package = ref.target.partition(":")[0].partition(".")[0]
         self.seed = task.setting.seed if hasattr(task, "setting") else 0
         self.stage, WatchedProblem.signals_read = "", False
@@ -86,9 +90,9 @@ def main(socket: str, folder: str, threads: str) -> None:
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1)
     os.set_inheritable(int(socket), False)
-    worker = Worker(Connection(int(socket)), int(threads))
+    worker = Worker(Connection(int(socket)), Path(folder), int(threads))
     while True:
-        task = unpack(worker.connection.recv_bytes(), Path(folder))
+        task = unpack(worker.connection.recv_bytes(), worker.scratch)
         try:
             worker.connection.send(worker.perform(task))
         except SystemExit as error:

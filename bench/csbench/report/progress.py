@@ -14,8 +14,15 @@ LOG_EVERY = 10.0
 class TerminalProgress:
     def __init__(self, shown: bool) -> None:
         self.console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, emoji=False)
-        columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TextColumn("{task.fields[left]}")
-        self.bar = Progress(*columns, console=self.console, transient=True, disable=not self.console.is_terminal or not shown)
+        columns = (
+            TextColumn("{task.description}"),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TextColumn("{task.fields[left]}"),
+        )
+        self.bar = Progress(
+            *columns, console=self.console, transient=True, disable=not self.console.is_terminal or not shown
+        )
         self.task = TaskID(0)
 
     def say(self, message: str) -> None:

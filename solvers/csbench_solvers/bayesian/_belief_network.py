@@ -36,7 +36,11 @@ class BeliefNetworkPursuit(MAPPursuit):
         data = supports
         for layer, width in enumerate(self.widths()):
             rbm = train_rbm(data, width, steps, self.learning_rate, self.decay, rng, state.get(f"bias_{layer}"))
-            state |= {f"weights_{layer}": rbm.weights, f"bias_{layer}": rbm.visible_bias, f"bias_{layer + 1}": rbm.hidden_bias}
+            state |= {
+                f"weights_{layer}": rbm.weights,
+                f"bias_{layer}": rbm.visible_bias,
+                f"bias_{layer + 1}": rbm.hidden_bias,
+            }
             if layer + 1 < len(self.widths()):
                 data = sigmoid(rbm.up(data.astype(np.float32, copy=False)))
         return state

@@ -73,7 +73,10 @@ class MAPPursuit(csbench.SparseSolver):
         self.unit_atoms = np.ascontiguousarray(self.system.matrix.T)
         self.gram = _kernels.padded_gram(self.system.matrix, np.float32)
         lengths = np.where(np.isfinite(self.system.lengths), self.system.lengths, 0)
-        self.mean, self.variance = self.state()["value_mean"] * lengths, self.state()["value_variance"] * lengths**2
+        self.mean, self.variance = (
+            self.state()["value_mean"] * lengths,
+            self.state()["value_variance"] * lengths**2,
+        )
         self.frequency = self.state()["frequency"].astype(np.float32)
 
     def recover(self, y: Array) -> csbench.Solution:

@@ -54,7 +54,13 @@ def _draw(odds: Array, rng: np.random.Generator) -> Array:
 
 
 def train_rbm(
-    data: Array, hidden: int, steps: int, rate: float, decay: float, rng: np.random.Generator, visible_bias: Array | None = None
+    data: Array,
+    hidden: int,
+    steps: int,
+    rate: float,
+    decay: float,
+    rng: np.random.Generator,
+    visible_bias: Array | None = None,
 ) -> RBM:
     """Persistent contrastive divergence, with momentum and a falling rate. A given visible bias stays fixed."""
     start = logit(data.mean(0, dtype=np.float32).clip(1e-3, 1 - 1e-3)) if visible_bias is None else visible_bias

@@ -23,7 +23,9 @@ def learn_levels(signals: Array, seed: int) -> State:
     rest = samples[~np.isin(samples, spikes)][:20_000]
     means, variances = spikes, np.full(len(spikes), NARROWEST)
     if count := min(LEVELS - len(spikes), len(np.unique(rest))):
-        fit = GaussianMixture(count, covariance_type="spherical", reg_covar=1e-7, tol=1e-4, max_iter=1000, random_state=seed)
+        fit = GaussianMixture(
+            count, covariance_type="spherical", reg_covar=1e-7, tol=1e-4, max_iter=1000, random_state=seed
+        )
         fit.fit(rest[:, None])
         means, variances = np.append(means, fit.means_), np.append(variances, fit.covariances_)
     return {"level_means": means.astype(np.float32), "level_variances": variances.astype(np.float32)}

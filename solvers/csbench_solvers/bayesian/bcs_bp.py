@@ -1,7 +1,6 @@
 """Bayesian compressive sensing by belief propagation."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -42,7 +41,10 @@ def _propagate(
             all_precision = all_field = 0.0
             for e in range(starts[i], starts[i + 1]):
                 others = max(doubt[checks[e]] - variance[e], 0.0) + noise
-                precision[e], field[e] = weights[e] ** 2 / others, weights[e] * (residual[checks[e]] + mean[e]) / others
+                precision[e], field[e] = (
+                    weights[e] ** 2 / others,
+                    weights[e] * (residual[checks[e]] + mean[e]) / others,
+                )
                 all_precision, all_field = all_precision + precision[e], all_field + field[e]
             odds = share / (1 - share)
             for e in range(starts[i], starts[i + 1]):
@@ -87,6 +89,9 @@ class BeliefPropagation(csbench.CheckedSolver):
         norms, x = row_norms(y), np.zeros((len(y), self.n))
         noise = (self.sigma / norms[:, 0]) ** 2 + 1e-14
         sweeps = np.array(
-            [_propagate(*self.graph, each, noise[row], self.density or 0.0, self.iterations, x[row]) for row, each in enumerate(y / norms)]
+            [
+                _propagate(*self.graph, each, noise[row], self.density or 0.0, self.iterations, x[row])
+                for row, each in enumerate(y / norms)
+            ]
         )
         return csbench.Solution(x * norms / self.lengths, sweeps, sweeps < self.iterations)

@@ -57,7 +57,9 @@ class GaussianMixture(csbench.CheckedSolver):
         held_out = problem.validation if len(problem.validation) >= 10 else problem.train
         signals = held_out[:CALIBRATION_SIGNALS].astype(np.float64)
         rng = np.random.default_rng(problem.seed)
-        y = self._white(signals @ problem.matrix.T + problem.noise_sigma() * rng.standard_normal((len(signals), problem.m)))
+        y = self._white(
+            signals @ problem.matrix.T + problem.noise_sigma() * rng.standard_normal((len(signals), problem.m))
+        )
         truth, first = ((signals - self.low) / self.span).astype(np.float32), self.mixture.mean(y)
         state |= learn_weights(state, truth, first) | {"trust": np.array(0.0)}
         if self.iterations:

@@ -17,6 +17,8 @@ from csbench_solvers.convex._bpdn_problem import BPDNProblem
 from csbench_solvers.convex._penalties import L1, BoxedL1, L1InBox
 
 STRIDE = 12
+SPARSE_SCALE, SPARSE_AGE = 6.0, 6.0
+"""For sparse solutions: the inverse step, and the anchor's age that gives an over-relaxation of 1.7."""
 SLACK = 1.008
 """With bounds, the residual only approaches epsilon. Within this factor, it counts as met."""
 ZERO = 1e-5
@@ -31,7 +33,7 @@ class BPDN(BPDNProblem):
     when its duality gap proves its objective to be within `tolerance`, and its constraint is met.
     """
 
-    tolerance: Share = 9e-4
+    tolerance: Share = 9.7e-4
     iterations: Count = 10_000
 
     def setup_sparse(self, matrix: Array, problem: Problem) -> None:
@@ -61,6 +63,7 @@ class BPDN(BPDNProblem):
             "b": b * scale, "radius": radius * scale, "scale": scale, "unit": np.ones_like(scale),
             "mu": 0 * scale, "age": 0 * scale, "total": 0 * scale, "dual": 0 * scale, "gap": 1e30 + 0 * scale,
         }.items()})  # fmt: skip
+        rows.sparse = rows.age[:, 0] > 0
         rows.x = rows.b @ self.ball.rows
         rows.v, rows.anchor = self.penalty.spread(rows.x), self.penalty.spread(rows.x + 0)
         found = iterate(rows, self._advance, STRIDE, self.iterations)
@@ -108,7 +111,8 @@ class BPDN(BPDNProblem):
 
     @staticmethod
     def _anchor(rows: Rows, v: Batch) -> None:
-        rows.age += 1
+        rows.anchor[rows.sparse] = rows.v[rows.sparse]
+        rows.age += ~rows.sparse[:, None]
         v -= rows.anchor
         v *= rows.age / (rows.age + 1)
         v += rows.anchor
@@ -135,16 +139,23 @@ class BPDN(BPDNProblem):
         change = v - rows.v
         gap = xp.sqrt(dots(change, change))
         rows.total += STRIDE
-        due = ((gap < 0.3 * rows.gap) | (rows.age > 0.25 * rows.total))[:, 0]
+        # Far from M non-zeros, plain over-relaxed steps converge linearly, and an anchor only holds them back.
+        sparse = ((abs(rows.v[:, : self.n]) > penalty.weights).sum(1) < 0.8 * self.m) & (rows.total[:, 0] < 200)
+        due = ((gap < 0.3 * rows.gap) | (rows.age > 0.5 * rows.total))[:, 0] | sparse | rows.sparse
         fresh, before, scale = (rows.v[due] + v[due]) / 2, rows.anchor[due], rows.scale[due]
         self._anchor(rows, v)
         excess = penalty.excess(fresh, scale)
         dual = excess - penalty.excess(before, scale)
         primal = fresh - before - dual
         factor = ((dots(dual, dual) + 1e-20) / (dots(primal, primal) + 1e-20)).clip(1 / 16, 16) ** 0.25
-        factor = (factor * rows.unit[due]).clip(1e-2, 1e3) / rows.unit[due]
+        plain = sparse[due][:, None]
+        factor = xp.where(plain, SPARSE_SCALE, (factor * rows.unit[due]).clip(1e-2, 1e3)) / rows.unit[due]
         rows.v[due] = rows.anchor[due] = (fresh - excess) * factor + excess
-        rows.age[due], rows.gap[due] = 0, gap[due] * xp.sqrt(factor)
+        rows.sparse, rows.age[due], rows.gap[due] = (
+            sparse,
+            plain * (SPARSE_AGE + 0 * factor),
+            gap[due] * xp.sqrt(factor),
+        )
         for name in ("b", "radius", "scale", "unit", "dual"):
             vars(rows)[name][due] *= factor
 

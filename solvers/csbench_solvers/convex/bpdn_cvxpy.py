@@ -44,7 +44,10 @@ class CvxpyBPDN(BPDNProblem):
             # Noise can put y out of reach of every signal within the bounds.
             found = self._nearest_feasible() if self.c.value is None else self.c.value
             x[row] = found * norm / self.gain
-            iterations[row], converged[row] = self.program.solver_stats.num_iters, self.program.status == cp.OPTIMAL
+            iterations[row], converged[row] = (
+                self.program.solver_stats.num_iters,
+                self.program.status == cp.OPTIMAL,
+            )
         if self.bounded and self.bounds and self.atoms is None:
             x = x.clip(*self.bounds)
         return csbench.Solution(x, iterations, converged)

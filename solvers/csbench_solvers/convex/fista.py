@@ -38,9 +38,18 @@ class FISTA(csbench.SparseSolver):
         norms = row_norms(y)
         y = y / norms
         top = np.abs(y @ self.system.matrix).max(1, keepdims=True)
-        final = self.penalty * top if self.penalty else np.maximum(1e-4 * top, self.sigma * self.system.noise_gain / norms)
+        final = (
+            self.penalty * top if self.penalty else np.maximum(1e-4 * top, self.sigma * self.system.noise_gain / norms)
+        )
         zeros = np.zeros((len(y), self.n))
-        start = {"y": y, "x": zeros, "ahead": zeros, "age": 0 * top, "final": final / self.gain, "level": top / self.gain}
+        start = {
+            "y": y,
+            "x": zeros,
+            "ahead": zeros,
+            "age": 0 * top,
+            "final": final / self.gain,
+            "level": top / self.gain,
+        }
         rows = Rows(**{name: on_device(values, self.device, np.float32) for name, values in start.items()})
         found = iterate(rows, self._advance, 10, self.iterations)
         return csbench.Solution(found.x * (norms / self.gain) / self.system.lengths, found.iterations, found.converged)

@@ -36,7 +36,11 @@ class TotalVariation(csbench.CheckedSolver):
         return csbench.Requires(bounds=self.bounded)
 
     def setup(self, problem: Problem, state: State) -> None:
-        self.device, self.shape, self.bounds = problem.device, problem.shape, problem.bounds if self.bounded else None
+        self.device, self.shape, self.bounds = (
+            problem.device,
+            problem.shape,
+            problem.bounds if self.bounded else None,
+        )
         self.ball = Ball(problem.matrix, self.device)
         self.radius = self.sigma * math.sqrt(self.m) if self.epsilon is None else self.epsilon
 

@@ -41,7 +41,12 @@ class IHT(csbench.SparseSolver):
     def recover(self, y: Array) -> csbench.Solution:
         y = self.system.measurements(y)
         norms = row_norms(y)
-        start = {"y": y / norms, "residual": y / norms, "x": np.zeros((len(y), self.n)), "pace": np.ones_like(norms)}
+        start = {
+            "y": y / norms,
+            "residual": y / norms,
+            "x": np.zeros((len(y), self.n)),
+            "pace": np.ones_like(norms),
+        }
         if self.bounds and self.atoms is None:
             lengths = np.where(np.isfinite(self.system.lengths), self.system.lengths, 0) / norms
             start |= {"low": self.bounds[0] * lengths, "high": self.bounds[1] * lengths}

@@ -1,14 +1,14 @@
 """The autoencoder behind `ssdae` and `bae`."""
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
 import csbench
 from csbench import Array, Problem, State
-from csbench_solvers._fields import NonNegative, Positive
+from csbench_solvers._fields import NonNegative
 from csbench_solvers.neural._network import Codec, Network, tensor
 from csbench_solvers.neural._sigmoid import SigmoidStack
 
@@ -60,8 +60,6 @@ class Autoencoder(Network):
     """The weight decay."""
     noise: NonNegative | None = None
     """The input noise in training, as a share of the signals' range. By default, the protocol's."""
-    
-    default_steps: ClassVar[int] = 5000
 
     def default_rate(self) -> float:
         return {3: 0.03, 5: 0.015}.get(self.layers, 0.01)
@@ -69,6 +67,9 @@ class Autoencoder(Network):
     def sparsity_penalty(self) -> tuple[float, float]:
         """beta and rho."""
         return 0.0, 0.5
+
+    def default_steps(self, problem: Problem) -> int:
+        return 5000
 
     def build(self, problem: Problem) -> Stacks:
         return Stacks(problem, self)

@@ -28,9 +28,7 @@ class Decoder(Codec):
     def initialise(self, problem: Problem) -> None:
         mean, covariance = moments(problem.train)
         matrix = problem.matrix
-        variances, axes = np.linalg.eigh(
-            matrix @ covariance @ matrix.T + noise_covariance(problem, matrix, covariance)
-        )
+        variances, axes = np.linalg.eigh(matrix @ covariance @ matrix.T + noise_covariance(problem, matrix, covariance))
         whitener = axes / np.sqrt(variances.clip(0) + 1e-7 * variances.max() + 1e-300) @ axes.T
         self.centre.copy_(tensor(matrix @ mean))
         self.whitener.copy_(tensor(whitener))

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 import csbench
 from csbench import Array, Problem, State
@@ -47,12 +47,14 @@ class Network(csbench.CheckedSolver):
     init: str | None = None
     """A saved model's folder, to fine-tune."""
 
-    default_steps: ClassVar[int] = 4000
     chunk: ClassVar[int] = 1024
     threaded: ClassVar[bool] = False
 
     @abstractmethod
     def build(self, problem: Problem) -> Codec: ...
+
+    @abstractmethod
+    def default_steps(self, problem: Problem) -> int: ...
 
     def default_rate(self) -> float:
         return 3e-3
@@ -84,7 +86,7 @@ class Network(csbench.CheckedSolver):
         )
         # Capped, so that a small training set is not overfitted for minutes.
         batches = -(-len(unit.train) // self.minibatch)
-        steps = self.epochs * batches if self.epochs else min(self.default_steps, 400 * batches)
+        steps = self.epochs * batches if self.epochs else min(self.default_steps(problem), 400 * batches)
         with torch.random.fork_rng([]):
             torch.manual_seed(problem.seed)
             codec = self.build(unit)
@@ -94,7 +96,11 @@ class Network(csbench.CheckedSolver):
                 with torch.no_grad():
                     codec.initialise(unit)
             self._training_figures = train(
-                codec.to(problem.device), unit, steps, self.minibatch, self.learning_rate or self.default_rate()
+                codec.to(problem.device),
+                unit,
+                steps,
+                self.minibatch,
+                self.learning_rate or self.default_rate(),
             )
         weights = {name: values.cpu().numpy() for name, values in codec.state_dict().items()}
         return weights | {"range": np.array([low, high], dtype=np.float64)}

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from csbench import Array, Problem
-from csbench_solvers._fields import Count, Positive
+from csbench_solvers._fields import Count
 from csbench_solvers._moments import moments, principal_axes
 from csbench_solvers.neural._decoders import ImageNetwork, turned
 from csbench_solvers.neural._network import Codec, tensor
@@ -27,7 +27,9 @@ class Refiner(nn.Module):
         super().__init__()
         self.entry = nn.Conv2d(FOLD**2, channels, 3, padding=1)
         self.body = nn.Sequential(
-            nn.Conv2d(channels, channels, 3, padding=1), nn.ReLU(), nn.Conv2d(channels, channels, 3, padding=1)
+            nn.Conv2d(channels, channels, 3, padding=1),
+            nn.ReLU(),
+            nn.Conv2d(channels, channels, 3, padding=1),
         )
         self.exit = nn.Conv2d(channels, FOLD**2, 3, padding=1, bias=False)
         nn.init.zeros_(self.exit.weight)
@@ -137,11 +139,13 @@ class ConvSSDAE(ImageNetwork):
     channels: Count = 48
     minibatch: Count = 4
 
-    default_steps: ClassVar[int] = 12_000
     chunk: ClassVar[int] = 64
 
     def default_rate(self) -> float:
         return 2e-3
+
+    def default_steps(self, problem: Problem) -> int:
+        return 4000
 
     def build(self, problem: Problem) -> BlockCodec:
         return BlockCodec(problem, self)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from csbench import Problem
-from csbench_solvers._fields import Count, Positive
+from csbench_solvers._fields import Count
 from csbench_solvers.neural._decoders import Decoder, ImageNetwork, convolutions
 from csbench_solvers.neural._network import tensor
 
@@ -42,11 +42,13 @@ class DeepInverse(ImageNetwork):
 
     minibatch: Count = 8
 
-    default_steps: ClassVar[int] = 1000
     chunk: ClassVar[int] = 32
 
     def default_rate(self) -> float:
         return 1e-3
+
+    def default_steps(self, problem: Problem) -> int:
+        return 1000
 
     def build(self, problem: Problem) -> Convolutions:
         return Convolutions(problem)

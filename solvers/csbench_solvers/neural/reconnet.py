@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from csbench import Problem
-from csbench_solvers._fields import Count, Positive
+from csbench_solvers._fields import Count
 from csbench_solvers.neural._decoders import Decoder, ImageNetwork, convolutions
 from csbench_solvers.neural._training import mean_log_error
 
@@ -48,8 +48,10 @@ class ReconNet(ImageNetwork):
 
     minibatch: Count = 16
 
-    default_steps: ClassVar[int] = 6000
     chunk: ClassVar[int] = 32
+
+    def default_steps(self, problem: Problem) -> int:
+        return 3000
 
     def build(self, problem: Problem) -> Units:
         return Units(problem)

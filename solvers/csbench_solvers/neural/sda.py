@@ -1,12 +1,11 @@
 """The stacked denoising autoencoder on linear measurements."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from torch import Tensor
 
 from csbench import Problem
-from csbench_solvers._fields import Positive
+from csbench_solvers._fields import Count
 from csbench_solvers.neural._decoders import Decoder
 from csbench_solvers.neural._network import Network
 from csbench_solvers.neural._sigmoid import SigmoidStack
@@ -32,8 +31,10 @@ class SDA(Network):
     Mousavi, Patel and Baraniuk, "A deep learning approach to structured signal recovery" (2015).
     """
 
+    minibatch: Count = 128
 
-    default_steps: ClassVar[int] = 4000
+    def default_steps(self, problem: Problem) -> int:
+        return 8000
 
     def build(self, problem: Problem) -> Layers:
         return Layers(problem)

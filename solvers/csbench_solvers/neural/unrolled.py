@@ -1,13 +1,13 @@
 """Residual stages with data consistency."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 
 from csbench import Array, Problem, State
-from csbench_solvers._fields import Count, Positive
+from csbench_solvers._fields import Count
 from csbench_solvers._moments import moments, principal_axes, wiener_gain
 from csbench_solvers.neural._network import Codec, Network, tensor
 from csbench_solvers.neural._training import mean_log_error
@@ -57,9 +57,7 @@ class Stages(Codec):
         self.bounded = problem.bounds is not None
         self.register_buffer("mean", torch.zeros(problem.n))
         self.register_buffer("gain", torch.zeros(problem.m, problem.n))
-        self.stages = nn.ModuleList(
-            Stage(problem.n, solver.width, solver.corrections) for _ in range(solver.stages)
-        )
+        self.stages = nn.ModuleList(Stage(problem.n, solver.width, solver.corrections) for _ in range(solver.stages))
         self.settled: tuple[Tensor, Tensor] | None = None
 
     def initialise(self, problem: Problem) -> None:
@@ -119,11 +117,13 @@ class Unrolled(Network):
     corrections: Count = 3
     minibatch: Count = 128
 
-    default_steps: ClassVar[int] = 5000
-
     @property
     def learns_sensing(self) -> bool:
         return self.sensing == "learned"
+
+    def default_steps(self, problem: Problem) -> int:
+        # A step costs more as M grows, and the task gets easier.
+        return 5000 * 160 // max(problem.m, 160)
 
     def build(self, problem: Problem) -> Stages:
         return Stages(problem, self)
