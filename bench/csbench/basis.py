@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 
@@ -64,7 +63,8 @@ def basis_atoms(name: str, shape: tuple[int, ...]) -> Array:
     if name == "dct":
         from scipy.fft import dct
 
-        return reduce(np.kron, (dct(np.eye(size), axis=0, norm="ortho") for size in shape))
+        first, *second = (dct(np.eye(size), axis=0, norm="ortho") for size in shape)
+        return np.kron(first, second[0]) if second else first
     return _wavelet_atoms("db4" if name == "wavelet" else name, shape)
 
 

@@ -42,7 +42,7 @@ class Model:
     """The solver's file, if it is not an installed plugin."""
 
     def encode(self, signals: ArrayLike) -> Array:
-        """(count, N) or (count, *shape) -> (count, M). With blocks, (count, height, width) -> (count, rows, columns, M)."""
+        """(count, N) or (count, *shape) -> (count, M). With blocks, images -> (count, rows, columns, M)."""
         x, problem = real_array(signals, "signals"), self.problem
         if self.block and x.ndim == 3:
             y = [self.encode(blocks.cut(image, self.block)) for image in x]

@@ -18,7 +18,7 @@ from csbench.plan import Cell
 from csbench.store import PICTURE_COLUMNS, Stored
 from csbench.study import Study
 
-SIGNAL_COLUMNS = {
+SIGNAL_COLUMNS: dict[str, type[np.generic]] = {
     "mse": np.float64,
     "energy": np.float64,
     "ssim": np.float32,
@@ -85,7 +85,7 @@ def _cell_row(index: int, finished: Finished) -> dict[str, Any]:
             "data_digest": cell.data.digest,
             "length": cell.data.training.n,
             "peak": cell.data.peak,
-            "bounded": cell.data.training.bounds is not None,
+            "has_bounds": cell.data.training.bounds is not None,
         }
     )
 

@@ -64,7 +64,9 @@ def build(ref: SolverRef, params: Params) -> Solver:
 
 
 def parameters_of(instance: Solver) -> Params:
-    fields = dataclasses.fields(instance) if dataclasses.is_dataclass(instance) else ()
+    fields: tuple[dataclasses.Field[Any], ...] = (
+        dataclasses.fields(instance) if dataclasses.is_dataclass(instance) else ()
+    )
     return {field.name: getattr(instance, field.name) for field in fields if field.init}
 
 
@@ -145,7 +147,7 @@ def _checked(name: str, cls: type[Solver], params: Params) -> Params:
     for key, given in params.items():
         value = given.item() if isinstance(given, np.generic) else given
         config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
-        adapter: Any = TypeAdapter(tuple[hints.get(key, Any)], config=config)  # type: ignore[misc]
+        adapter: Any = TypeAdapter(tuple[hints.get(key, Any)], config=config)  # type: ignore[misc,arg-type]
         try:
             # Text and lists may stand for paths and tuples, but 1.5 or true is never an integer.
             strict = isinstance(value, int | float)

@@ -8,7 +8,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from csbench.arrays import Array
 from csbench.data import loading, matrices, prepared
 from csbench.data.prepared import Data
 from csbench.data.shared import Shared
@@ -96,8 +95,6 @@ class Sources:
         if not Path(spec).is_absolute():
             return matrix, ""
         if trial == 0:
-            values: Array = matrix.view()
-            self._announce(
-                f"Read {Path(spec).name}: first {m} rows of length {values.shape[1]}, from {values.min():.6g} to {values.max():.6g}."
-            )
+            low, high = prepared.value_range(matrix.view())
+            self._announce(f"Read {Path(spec).name}: {m} rows of length {math.prod(shape)}, from {low:g} to {high:g}.")
         return matrix, matrix.digest

@@ -4,6 +4,7 @@ All work on unit columns and their Gram matrix G. With L the Cholesky factor of 
 row i of `basis` is row i of L^-1 G[chosen]: the correlation of every atom with the i-th orthonormalised one.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -16,6 +17,8 @@ EXACT = 1e-6
 """A residual under this share of ||y|| is zero, to float32."""
 DEPENDENT = 1e-6
 """An atom with less than this share of its energy outside the chosen ones adds nothing."""
+WAITING, LOOK_AHEAD_FROM = 16, 40
+"""OMP starts the rows of this many likely atoms early, once it has chosen that many."""
 FAST = {"reassoc", "contract", "nsz", "arcp", "nnan", "ninf"}
 
 
@@ -27,10 +30,10 @@ def compiled[F: Callable[..., Any]](*signatures: str) -> Callable[[F], F]:
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
     """An empty array that starts on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    return np.asarray(raw[start : start + size].view(dtype).reshape(shape))
 
 
 def padded_gram(unit: Array, dtype: Any) -> Array:
@@ -60,8 +63,13 @@ def _subtract_rows(row: Array, basis: Array, weights: Array, start: int, stop: i
 
 
 @compiled()
-def _add_atom(gram: Array, basis: Array, factor: Array, correlation: Array, row: Array, k: int, atom: int) -> Any:
-    """Make `atom` the k-th. Returns the residual's component along it, or 0 if it adds nothing."""
+def _add_atom(
+    gram: Array, basis: Array, factor: Array, correlation: Array, row: Array, done: int, k: int, atom: int
+) -> Any:
+    """Make `atom` the k-th. Returns the residual's component along it, or 0 if it adds nothing.
+
+    `row` holds the atom's row of G, less its part along the first `done` rows of the basis.
+    """
     weights, outside = factor[k], gram[atom, atom]
     for i in range(k):
         weights[i] = basis[i, atom]
@@ -70,9 +78,7 @@ def _add_atom(gram: Array, basis: Array, factor: Array, correlation: Array, row:
         correlation[atom] = 0
         return correlation[atom]
     weights[k] = np.sqrt(outside)
-    for c in range(len(row)):
-        row[c] = gram[atom, c]
-    _subtract_rows(row, basis, weights, 0, k)
+    _subtract_rows(row, basis, weights, done, k)
     scale = np.reciprocal(weights[k])
     component = correlation[atom] * scale
     for c in range(len(row)):
@@ -80,6 +86,12 @@ def _add_atom(gram: Array, basis: Array, factor: Array, correlation: Array, row:
         correlation[c] -= component * (row[c] * scale)
     correlation[atom] = 0
     return component
+
+
+@compiled()
+def _copy(target: Array, source: Array) -> None:
+    for c in range(len(source)):
+        target[c] = source[c]
 
 
 @compiled()
@@ -139,31 +151,79 @@ def _largest(values: Array, bits: Array) -> int:
     return len(bits) - int(where)
 
 
+@compiled()
+def _column(basis: Array, i: int, j: int) -> tuple[Any, Any, Any, Any]:
+    return basis[i, j], basis[i + 1, j], basis[i + 2, j], basis[i + 3, j]
+
+
+@compiled()
+def _subtract_rows_from_four(rows: Array, basis: Array, atoms: Array, stop: int) -> None:
+    """Four rows for the price of one pass over the basis, which is what a step waits for."""
+    for i in range(0, stop, 4):
+        a, b = _column(basis, i, atoms[0]), _column(basis, i, atoms[1])
+        c, d = _column(basis, i, atoms[2]), _column(basis, i, atoms[3])
+        for j in range(rows.shape[1]):
+            w, x, y, z = _column(basis, i, j)
+            rows[0, j] -= a[0] * w + a[1] * x + a[2] * y + a[3] * z
+            rows[1, j] -= b[0] * w + b[1] * x + b[2] * y + b[3] * z
+            rows[2, j] -= c[0] * w + c[1] * x + c[2] * y + c[3] * z
+            rows[3, j] -= d[0] * w + d[1] * x + d[2] * y + d[3] * z
+
+
+@compiled()
+def _look_ahead(gram: Array, basis: Array, correlation: Array, rows: Array, waiting: Array, block: int, k: int) -> None:
+    """Start the rows of the four best atoms that are not yet waiting: most will be chosen soon."""
+    spare, atoms = rows[-1], waiting[block : block + 4]
+    _copy(spare, correlation)
+    atoms[:] = -1
+    for atom in waiting:
+        if atom >= 0:
+            spare[atom] = 0
+    for slot in range(4):
+        atoms[slot] = _largest(spare, spare.view(np.int32))
+        spare[atoms[slot]] = 0
+        _copy(rows[block + slot], gram[atoms[slot]])
+    _subtract_rows_from_four(rows[block : block + 4], basis, atoms, k)
+
+
 @compiled(
-    *(f"void(f{b}[:,::1], f8[:,::1], f8[:,::1], f8[:,::1], f8[::1], f{b}[:,::1], f8[:,::1], i8[::1])" for b in "48")
+    "void(f4[:,::1], f8[:,::1], f8[::1], f8[:,::1], f8[::1], f4[:,::1], f8, f4[:,::1], f8[:,::1], i8[::1])",
+    "void(f8[:,::1], f8[:,::1], f8[::1], f8[:,::1], f8[::1], f8[:,::1], f8, f8[:,::1], f8[:,::1], i8[::1])",
 )
-def omp(gram: Array, atoms: Array, y: Array, start: Array, enough: Array, work: Array, x: Array, steps: Array) -> None:
-    """For unit `y` with correlations `start`, until `work` is full or the residual's energy is `enough`."""
-    limit, n = len(work) - 2, len(gram)
-    correlation, row, basis = work[0], work[1], work[2:]
+def omp(
+    gram: Array, atoms: Array, lengths: Array, y: Array, norms: Array, start: Array, noise: float, work: Array,
+    x: Array, steps: Array,
+) -> None:  # fmt: skip
+    """For unit `y` with correlations `start`, until `work` is full or the residual is no longer than `noise`."""
+    limit, n = len(work) - WAITING - 2, len(gram)
+    correlation, rows, basis = work[0], work[1 : WAITING + 2], work[WAITING + 2 :]
+    waiting, done = np.empty(WAITING, np.int64), np.empty(WAITING, np.int64)
     bits = correlation.view(np.int32)
     factor, chosen, values = np.empty((limit, limit), gram.dtype), np.empty(limit, np.int64), np.empty(limit)
     for s in range(len(y)):
         correlation[n:] = 0
-        for c in range(n):
-            correlation[c] = start[s, c]
-        k, energy = 0, 1.0
-        while k < limit and (energy > enough[s] or enough[s] == 0):
+        _copy(correlation, start[s])
+        k, energy, block, waiting[:] = 0, 1.0, 0, -1
+        while k < limit and (noise == 0 or energy > (noise / norms[s]) ** 2):
             atom = _largest(correlation, bits)
             if abs(correlation[atom]) < (EXACT / 3 if gram.itemsize == 4 else EXACT**2):
                 break
-            values[k] = _add_atom(gram, basis, factor, correlation, row, k, atom)
+            slot = -1
+            for i in range(WAITING):
+                slot = i if waiting[i] == atom else slot
+            if slot < 0 and LOOK_AHEAD_FROM <= k < limit - 4:
+                slot, block = block, (block + 4) % WAITING
+                done[slot : slot + 4] = k - k % 4
+                _look_ahead(gram, basis, correlation, rows, waiting, slot, done[slot])
+            if slot < 0:
+                _copy(rows[-1], gram[atom])
+            values[k] = _add_atom(gram, basis, factor, correlation, rows[slot], 0 if slot < 0 else done[slot], k, atom)
             if values[k]:
                 chosen[k], energy, k = atom, energy - values[k] ** 2, k + 1
         _backward(factor, values, k)
         _refine(atoms, y[s], factor, chosen, values, k)
         for i in range(k):
-            x[s, chosen[i]] = values[i]
+            x[s, chosen[i]] = values[i] * norms[s] / lengths[chosen[i]]
         steps[s] = k
 
 
@@ -218,7 +278,8 @@ def map_steps(
             if gains[atom] < -1e29:
                 energy[s] = 0
                 break
-            values[s, k] = _add_atom(gram, basis, factor[s], correlation, row, k, atom)
+            _copy(row, gram[atom])
+            values[s, k] = _add_atom(gram, basis, factor[s], correlation, row, 0, k, atom)
             if not values[s, k]:
                 outside[s, atom] = 0
                 continue

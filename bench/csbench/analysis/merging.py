@@ -19,7 +19,7 @@ from csbench.hashing import digest
 
 def merge(runs: Iterable[Results | str | Path], out: str | Path, replace: bool = False) -> Results:
     """Write the rows of all the runs as one. With `replace`, a later run's row replaces an earlier one's."""
-    loaded, folder = [as_results(run) for run in runs], Path(out).expanduser()
+    loaded, folder = list(dict.fromkeys(map(as_results, runs))), Path(out).expanduser()
     if len(loaded) < 2:
         raise InputError("merge needs two runs or more.")
     require_vacant(folder)

@@ -82,7 +82,7 @@ class Results:
         """One row for each test signal of each cell that succeeded."""
         table, cell = self.stored.signals.copy(deep=False), self._columns["cell"]
         labels = self.cells[["solver", "params", "matrix", "m", "trial", "part", *POINT]].iloc[cell]
-        peak, bounded = (self.cells[name].to_numpy()[cell] for name in ("peak", "bounded"))
+        peak, bounded = (self.cells[name].to_numpy()[cell] for name in ("peak", "has_bounds"))
         mse, energy = self._columns["mse"], self._columns["energy"]
         table["psnr"] = scoring.psnr(mse / peak**2, 1.0, self.cap)
         relative = [scoring.recovered(mse / peak**2, energy / peak**2, 1.0, each) for each in (True, False)]
@@ -117,7 +117,7 @@ class Results:
             return scoring.psnr(mse, row["peak"], self.cap)
         energy = self.values(row, "energy")
         if metric == "recovered":
-            return scoring.recovered(mse, energy, row["peak"], row["bounded"]).astype(np.float64)
+            return scoring.recovered(mse, energy, row["peak"], row["has_bounds"]).astype(np.float64)
         audible = energy[0] > 0  # a silent signal has no relative error
         nmse = mse[:, audible] / energy[:, audible]
         return np.asarray({"nmse": nmse, "prd": 100 * np.sqrt(nmse)}[metric])
@@ -141,7 +141,7 @@ class Results:
         first = next((cell for cell in cells if is_failure(cell["status"])), None) or next(
             (cell for cell in cells if cell["status"] != "ok"), cells[0]
         )
-        row = first | dict.fromkeys(SCORES, math.nan) | {"cells": cells, "trials": len(cells), "n": 0}
+        row: Row = first | dict.fromkeys(SCORES, math.nan) | {"cells": cells, "trials": len(cells), "n": 0}
         row |= {"label": label_of(first), "ranked": first["signals"] == first["common_signals"]}
         row |= {fact: any(cell[fact] for cell in cells) for fact in ("uses_training", "time_reused")}
         if row["status"] != "ok":
@@ -163,7 +163,7 @@ class Results:
 
 def value_of(row: Row, name: str) -> Any:
     """A column, a solver's parameter or a data set's option."""
-    params = json.loads(row["params"]) if name not in row or name == "basis" else {}
+    params = json.loads(row["params"]) if name not in ROW or name == "basis" else {}
     return params.get(name, row[name] if name in row else dataset_options(row).get(name))
 
 

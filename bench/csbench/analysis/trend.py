@@ -17,7 +17,8 @@ def history(runs: Iterable[Results | str | Path], tolerances: Tolerances | None 
     ordered = sorted(map(as_results, runs), key=_moment)
     if not ordered:
         raise InputError("history needs at least one run.")
-    steps = [{}] + [
+    steps: list[dict[tuple[object, ...], Change]] = [{}]
+    steps += [
         {row_key(change.row): change for change in compare(before, after, tolerances).changes}
         for before, after in pairwise(ordered)
     ]

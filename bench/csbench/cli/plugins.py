@@ -1,6 +1,7 @@
 """list, new-solver and check."""
 
 import keyword
+import shlex
 import sys
 import tomllib
 from importlib.resources import files
@@ -86,9 +87,8 @@ def new_solver(name: Annotated[str, Argument(help="Such as my_solver.")]) -> Non
     template = files("csbench.cli").joinpath("new_solver.py.txt").read_text("utf-8")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(template.replace("NewSolver", class_name), "utf-8")
-    print(
-        f"Wrote {path}. Next:\n  csbench check {path}\n  csbench run --dataset mnist_sample --solver {path} --solver omp"
-    )
+    quoted = shlex.quote(str(path))
+    print(f"Wrote {path}. Next:\n  csbench check {quoted}\n  csbench run --dataset mnist_sample --solver {quoted}")
 
 
 def check(

@@ -29,19 +29,14 @@ class Bench:
             self.matrix *= 2 * rng.permuted(np.tile(np.arange(M)[:, None] < M // 4, N), axis=0)
         train = np.resize(signals[:128], (max(128, self.solver.requires.training_signals), N))
         given = {"train": train, "validation": signals[128:160]}
+
+        def problem(matrix: Array, m: int) -> Problem:
+            train, validation = (each.copy() for each in given.values())
+            return Problem(matrix, m=m, train=train, validation=validation, shape=SHAPE, bounds=(0.0, 1.0), seed=1)
+
         data, self.problem = (
-            Problem(
-                matrix,
-                m=m,
-                shape=SHAPE,
-                bounds=(0.0, 1.0),
-                seed=1,
-                **{name: each.copy() for name, each in given.items()},
-            )  # type: ignore[arg-type]
-            for matrix, m in (
-                (np.empty((0, 0)), 0),
-                (np.empty((0, 0)) if self.solver.learns_sensing else self.matrix, M),
-            )
+            problem(self.matrix[:0], 0),
+            problem(self.matrix[: 0 if self.solver.learns_sensing else M], M),
         )
         self.solver.prepare(data)
         self.solver.fit(self.problem)
@@ -82,7 +77,7 @@ def _repeatable(bench: Bench) -> str:
 
 def _independent(bench: Bench) -> str:
     x, half = bench.x, BATCH // 2
-    others = np.concatenate([x[BATCH : BATCH + half] * 0.5, x[:half]])
+    others = np.concatenate([np.tile(x[BATCH:].max(0), (half, 1)), x[:half]])
     y, beside = bench.measure(x[:BATCH]), bench.measure(others)
     if _differing(y[:half], beside[half:], 1e-5):
         return "A signal's measurements changed with the other signals in its batch."
@@ -134,7 +129,7 @@ CHECKS = {
     "same result for the same seed": Check(_repeatable, "Seed every generator from problem.seed, in fit."),
     "independent of the batch": Check(
         _independent,
-        "Keep norms, thresholds and stopping rules per row, call eval() on torch models, and keep no state between calls.",
+        "Keep norms and stopping rules per row, call eval() on torch models, and keep no state between calls.",
     ),
     "inputs untouched": Check(_untouched, "Copy an array before changing it in place: y = y.copy()."),
     "a batch of one": Check(

@@ -29,6 +29,6 @@ def freeze(solver: Solver, problem: Problem, setting: Setting) -> Array:
 
 def thaw(frozen: Array, setting: Setting) -> Solver:
     unpickler = pickle.Unpickler(io.BytesIO(frozen.data))
-    unpickler.persistent_load = setting.signals  # type: ignore[assignment,method-assign]
+    unpickler.persistent_load = setting.signals  # type: ignore[method-assign]
     solver: Solver = unpickler.load()
     return solver

@@ -1,6 +1,7 @@
 """The two phases of a run: fit and score on all cores, then time each cell alone."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -35,16 +36,16 @@ class Finished:
 
 def in_parallel[T](pipeline: Pipeline, jobs: Sequence[Callable[[], T]]) -> list[T]:
     """Starts the jobs in order. The threads are daemons, so that Ctrl-C never waits for one."""
-    pending, taking = iter(enumerate(jobs)), threading.Lock()
+    pending = deque(enumerate(jobs))
     results: SimpleQueue[tuple[int, T] | BaseException] = SimpleQueue()
 
     def work() -> None:
         try:
             while True:
                 with pipeline.slots:
-                    with taking:
-                        index, job = next(pending, (-1, None))
-                    if job is None:
+                    try:
+                        index, job = pending.popleft()
+                    except IndexError:
                         return
                     results.put((index, job()))
         except BaseException as error:
@@ -60,8 +61,7 @@ def in_parallel[T](pipeline: Pipeline, jobs: Sequence[Callable[[], T]]) -> list[
                 raise result
             found[result[0]] = result[1]
     finally:
-        with taking:
-            pending = iter(())
+        pending.clear()
     return [found[index] for index in range(len(jobs))]
 
 

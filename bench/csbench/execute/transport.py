@@ -25,7 +25,7 @@ def pack(task: Task, provide: Callable[[Shared], None]) -> bytes:
 
     buffer = io.BytesIO()
     pickler = pickle.Pickler(buffer)
-    pickler.persistent_id = left_behind  # type: ignore[assignment,method-assign]
+    pickler.persistent_id = left_behind  # type: ignore[method-assign]
     pickler.dump(task)
     return buffer.getvalue()
 

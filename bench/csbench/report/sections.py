@@ -78,7 +78,8 @@ def _part_items(results: Results, part: dict[str, Any], rows: list[Row], picture
     else:
         for board in boards if len(boards) <= MAX_BOARDS else ():
             where = text.settings(board[0], differing)
-            yield f"{text.point_name(board[0])}: {board[0]['common_signals']} test signals, with a peak of {board[0]['peak']:g}."
+            count, peak = board[0]["common_signals"], board[0]["peak"]
+            yield f"{text.point_name(board[0])}: {count} test signals, with a peak of {peak:g}."
             yield from _board_items(results, board, matrices, where)
             yield from pictures.galleries(board, matrices, where)
         yield from (sweep_chart(results, rows, axis, "psnr") for axis in swept_axes(rows))
@@ -100,7 +101,7 @@ def _board_items(results: Results, rows: list[Row], keys: list[str], where: str)
             )
     if any(row["recovered"] > 0 for row in rows):
         yield sweep_chart(results, rows, "m", "recovered", where)
-    if not rows[0]["bounded"]:
+    if not rows[0]["has_bounds"]:
         yield sweep_chart(results, rows, "m", "prd", where)
     for timed in grouped((row for row in rows if row["status"] == "ok" and row["ranked"]), TIMING):
         chart = sweep_chart(results, timed, "m", "batch_seconds", where)
@@ -148,7 +149,7 @@ def summary_table(rows: Sequence[Row], title: str, full: bool) -> Table:
             "Fit (s)",
             "Trials",
             "Tuned",
-            *["PRD (%)"] * rows[0]["bounded"],
+            *["PRD (%)"] * rows[0]["has_bounds"],
         ):
             del columns[name]
     cells = {name: [show(row) for row in rows] for name, show in columns.items()}

@@ -87,7 +87,8 @@ def _front(
     if len(points) < 2:
         return
     front = pareto_front(points)
-    series = [Series("Pareto front", *zip(*(points[each] for each in front), strict=True), markers=False)]  # type: ignore[misc]
+    costs, scores = zip(*(points[each] for each in front), strict=True)
+    series = [Series("Pareto front", costs, scores, markers=False)]
     series += [Series(names[each], [x], [y], line=False) for each, (x, y) in points.items()]
     note += " On the Pareto front: " + "; ".join(names[each] for each in front) + "."
     yield Chart(

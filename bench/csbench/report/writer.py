@@ -14,8 +14,8 @@ from csbench.report.styles import styles_for
 
 
 def write_report(results: Results, for_paper: bool) -> None:
-    words = results.summary.select_dtypes("str")
-    table = results.summary.assign(**{str(name): values.map(text.spreadsheet) for name, values in words.items()})
+    words = ("solver", "dataset", "matrix", "part", "label", "error")
+    table = results.summary.assign(**{name: results.summary[name].map(text.spreadsheet) for name in words})
     write(results.folder / "summary.csv", table.to_csv(index=False))
     sections = run_sections(results)
     write_page(sections, results.folder / "report.html")

@@ -11,13 +11,13 @@ from csbench import Array
 def toeplitz(m: int, shape: tuple[int, ...], rng: Generator) -> Array:
     """Constant diagonals, each N(0, 1/M)."""
     n = math.prod(shape)
-    return rng.standard_normal(m + n - 1)[np.arange(n) - np.arange(m)[:, None]] / math.sqrt(m)
+    return np.asarray(rng.standard_normal(m + n - 1)[np.arange(n) - np.arange(m)[:, None]] / math.sqrt(m))
 
 
 def circulant(m: int, shape: tuple[int, ...], rng: Generator) -> Array:
     """M random rows of a circulant matrix with N(0, 1/M) entries."""
     n = math.prod(shape)
-    return rng.standard_normal(n)[np.arange(n) - rng.permutation(n)[:m, None]] / math.sqrt(m)
+    return np.asarray(rng.standard_normal(n)[np.arange(n) - rng.permutation(n)[:m, None]] / math.sqrt(m))
 
 
 def hadamard(m: int, shape: tuple[int, ...], rng: Generator) -> Array:

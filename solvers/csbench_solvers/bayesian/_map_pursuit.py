@@ -58,7 +58,9 @@ class MAPPursuit(csbench.SparseSolver):
         counts, kept = supports.sum(0), values * supports
         sums, squares = kept.sum(0, dtype=np.float64), np.einsum("ij,ij->j", kept, kept, dtype=np.float64)
         # Ten values' worth of the pooled moments steady a coefficient that is rarely used.
-        mean, square = ((each + 10 * each.sum() / max(counts.sum(), 1)) / (counts + 10) for each in (sums, squares))
+        mean, square = (
+            (each + 10 * each.sum() / max(int(counts.sum()), 1)) / (counts + 10) for each in (sums, squares)
+        )
         learned = (mean, np.maximum(square - mean**2, 1e-4 * square), (counts + 0.5) / (len(values) + 1))
         self._prepared = dict(zip(VALUE_ARRAYS, learned, strict=True))
         self._prepared |= self.learn_prior(supports, np.random.default_rng(data.seed))

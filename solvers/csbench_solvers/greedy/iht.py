@@ -13,6 +13,9 @@ from csbench_solvers._fields import Count
 from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms
 from csbench_solvers._least_squares import SupportFitter
 
+GROWTH_ROUNDS = 3
+"""Without a given sparsity, the support doubles this often. Too large a one converges slowly, or not at all."""
+
 
 @dataclass(kw_only=True)
 class IHT(csbench.SparseSolver):
@@ -22,7 +25,7 @@ class IHT(csbench.SparseSolver):
     """
 
     sparsity: Count | None = None
-    """The entries to keep, never more than M. By default 0.4 M."""
+    """The entries to keep, never more than M. By default their number grows to 0.4 M, unless fewer explain y."""
     bounded: bool = False
     """Keep to the data's bounds: in each step with the identity basis, and at the end with another."""
     iterations: Count = 500
@@ -50,6 +53,7 @@ class IHT(csbench.SparseSolver):
         if self.bounds and self.atoms is None:
             lengths = np.where(np.isfinite(self.system.lengths), self.system.lengths, 0) / norms
             start |= {"low": self.bounds[0] * lengths, "high": self.bounds[1] * lengths}
+        start["made"] = 0 * norms
         rows = Rows(**{name: on_device(values, self.device, np.float32) for name, values in start.items()})
         found = iterate(rows, self._advance, 10, self.iterations)
         x = found.x * norms
@@ -62,6 +66,9 @@ class IHT(csbench.SparseSolver):
     def _advance(self, rows: Rows, count: int) -> Batch:
         xp, bounded = namespace(rows.x), hasattr(rows, "low")
         first = energy = dots(rows.residual, rows.residual)
+        made = int(rows.made[0, 0])
+        rows.made += count
+        keep = self.keep if self.sparsity else math.ceil(self.keep * min(1, 2 ** (made / count - GROWTH_ROUNDS)))
         for _ in range(count):
             gradient = rows.residual @ self.matrix
             free = (rows.x != 0) & (rows.x > rows.low) & (rows.x < rows.high) if bounded else rows.x != 0
@@ -70,7 +77,7 @@ class IHT(csbench.SparseSolver):
             gradient *= rows.pace * dots(along, along) / (dots(image, image) + 1e-30)
             gradient += rows.x
             x = clamp(gradient, rows.low, rows.high) if bounded else gradient
-            x *= self._largest(x * (2 * gradient - x) if bounded else abs(x))
+            x *= self._largest(x * (2 * gradient - x) if bounded else abs(x), keep)
             residual = rows.y - x @ self.matrix.T
             new = dots(residual, residual)
             worse = new > energy
@@ -78,18 +85,20 @@ class IHT(csbench.SparseSolver):
             x[undo], residual[undo] = rows.x[undo], rows.residual[undo]
             rows.x, rows.residual, energy = x, residual, xp.minimum(new, energy)
             rows.pace = xp.where(worse, rows.pace / 2, 1.0)
-        return ((energy < 1e-12) | (energy > (1 - 1e-3) * first))[:, 0]
+        return ((energy < 1e-12) | ((energy > (1 - 1e-3) * first) & (keep == self.keep)))[:, 0]
 
-    def _largest(self, merit: Batch) -> Batch:
-        place = self.n - self.keep
+    def _largest(self, merit: Batch, keep: int) -> Batch:
+        place = self.n - keep
         if isinstance(merit, np.ndarray):
             return merit >= np.partition(merit, place, axis=1)[:, place, None]
         return merit >= merit.kthvalue(place + 1, 1, keepdim=True).values
 
     def _finish(self, x: Array, y: Array) -> None:
-        """float32 leaves an exact answer at six digits. Least squares on its support gives the rest."""
-        close = np.linalg.norm(x @ self.system.matrix.T - y, axis=1) < 1e-5 * np.linalg.norm(y, axis=1)
+        """Where the residual is small and least squares on the support removes it, that is where the steps lead."""
+        close = np.linalg.norm(x @ self.system.matrix.T - y, axis=1) < 2e-2 * np.linalg.norm(y, axis=1)
         for row in np.flatnonzero(close):
             support = np.flatnonzero(x[row])
             if len(support) < 0.9 * self.m:
-                x[row, support] = self.fitter.fit(y[row], support)[0]
+                values, residual = self.fitter.fit(y[row], support)
+                if np.linalg.norm(residual) < 1e-6 * np.linalg.norm(y[row]):
+                    x[row, support] = values

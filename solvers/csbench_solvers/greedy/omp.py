@@ -31,14 +31,13 @@ class OMP(csbench.SparseSolver):
         squares = np.linalg.eigvalsh(self.unit_atoms.T @ self.unit_atoms)
         tame = squares[-1] < 10 * problem.n / problem.m and self.limit <= 0.8 * problem.m
         self.gram = _kernels.padded_gram(self.unit_atoms.T, np.float32 if tame else np.float64)
+        self.correlator = np.ascontiguousarray(self.unit_atoms.T, self.gram.dtype)
 
     def recover(self, y: Array) -> csbench.Solution:
         norms = row_norms(y)
         y = y / norms
         x, steps = np.zeros((len(y), self.n)), np.empty(len(y), np.int64)
-        work = _kernels.aligned((self.limit + 2, self.gram.shape[1]), self.gram.dtype)
-        enough = self.m * (self.sigma / norms[:, 0]) ** 2
-        _kernels.omp(self.gram, self.unit_atoms, y, y @ self.unit_atoms.T, enough, work, x, steps)
-        x *= norms
-        x /= self.lengths
+        work = _kernels.aligned((self.limit + _kernels.WAITING + 2, self.gram.shape[1]), self.gram.dtype)
+        start, noise = y.astype(self.gram.dtype) @ self.correlator, self.sigma * math.sqrt(self.m)
+        _kernels.omp(self.gram, self.unit_atoms, self.lengths, y, norms[:, 0], start, noise, work, x, steps)
         return csbench.Solution(x, steps)

@@ -61,7 +61,7 @@ def convolutions(*layers: tuple[int, int]) -> nn.Sequential:
         before = channels
     for weights in last.parameters():
         nn.init.zeros_(weights)
-    return stack[:-1].to(memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+    return stack[:-1].to(memory_format=torch.channels_last)
 
 
 @dataclass(kw_only=True)

@@ -111,5 +111,5 @@ def _validation_psnr(model: Trainable, signals: Tensor, problem: Problem) -> flo
 def _has_bfloat16(device: str) -> bool:
     """Products in bfloat16 train two to three times faster, but only on hardware that has them."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16", False))

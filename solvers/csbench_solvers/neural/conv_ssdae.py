@@ -52,7 +52,7 @@ class BlockCodec(Codec):
         self.synthesis = nn.Parameter(torch.zeros(problem.m, problem.n))
         self.mean = nn.Parameter(torch.zeros(problem.n))
         self.refiners = nn.ModuleList(Refiner(solver.channels) for _ in range(solver.stages))
-        self.refiners.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.refiners.to(memory_format=torch.channels_last)
 
     def initialise(self, problem: Problem) -> None:
         mean, covariance = moments(problem.train)
@@ -125,7 +125,7 @@ class BlockCodec(Codec):
 
 
 def _as_blocks(images: Tensor, high: int, wide: int) -> Tensor:
-    return images.unflatten(2, (-1, wide)).unflatten(1, (-1, high)).transpose(2, 3).flatten(3)
+    return images.reshape(len(images), -1, high, images.shape[2] // wide, wide).transpose(2, 3).flatten(3)
 
 
 @dataclass(kw_only=True)

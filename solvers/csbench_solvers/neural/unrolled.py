@@ -33,7 +33,7 @@ class Stage(nn.Module):
         with torch.autocast(x.device.type, enabled=False):
             residual = y - x @ rows.T
         # Conjugate gradients on (A D A') v = r. The residual is small, so low precision will do.
-        direction, energy, move = residual, residual.square().sum(1, keepdim=True), 0
+        direction, energy, move = residual, residual.square().sum(1, keepdim=True), torch.zeros(())
         for index, step in enumerate(self.steps):
             back = direction @ rows
             change = doubt * back
