@@ -1,5 +1,7 @@
 """What many tests share."""
 
+import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -8,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import csbench
 
@@ -20,6 +23,14 @@ _folders = count()
 
 def cli(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+
+
+def program(name):
+    """CI installs these programs, so there a missing one is a failure."""
+    if not (path := shutil.which(name)) and not os.environ.get("CI"):
+        pytest.skip(f"{name} is not installed")
+    assert path
+    return path
 
 
 def run(solver, out=None, **options):

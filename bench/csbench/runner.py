@@ -21,6 +21,7 @@ from csbench.execute.executor import Executor, LocalExecutor
 from csbench.execute.phases import Progress, execute, in_parallel
 from csbench.execute.pipeline import Pipeline
 from csbench.execute.supervisor import Limits
+from csbench.execute.turns import Turns
 from csbench.folders import cache_folder, write
 from csbench.hashing import digest
 from csbench.plan import Cell, plan
@@ -132,7 +133,7 @@ def planned(
             executor = stack.enter_context(closing(_cluster(scheduler, limits, jobs, study.device)))
         else:
             require_device(study.device)
-        pipeline = Pipeline(executor, local, Cache(cache), cache_folder())
+        pipeline = Pipeline(executor, local, Cache(cache), Turns(progress.say))
         pipeline.journal = Cache(folder / store.JOURNAL)
         cells = plan(
             study,

@@ -29,6 +29,8 @@ def read_table(path: Path, groups: str | None = None) -> tuple[Array, Array | No
         column = header.index(groups)
         del header[column]
         labels = np.array([fields.pop(column).strip() for _, fields in rows])
+    if header and not header[0]:
+        raise InputError(f"{path}: the first column has no name, so it looks like an index column. Save it without.")
     for name in header or ():
         if name.strip().lower() in NOT_SAMPLES:
             raise InputError(
@@ -107,39 +109,43 @@ def _numbers(path: Path, rows: list[Row]) -> Array:
                 advice = "is missing, NaN or infinite. Fill it or remove the row"
             else:
                 advice = "is not a number. Remove title rows and text columns, or name the column with --groups"
-            if index == 0 and bad[0] == 0 and not cell:
-                advice = "is empty, as above an index column. Save the table without its index"
             raise InputError(f"{path}, line {line}, column {bad[0] + 1}: {cell!r} {advice}.")
     return values
 
 
 def _refuse_thousands(path: Path, text: str) -> None:
-    """A comma is read as a decimal point, so it must not be grouping thousands."""
-    if "," not in text:
-        return
-    marked = re.findall(r"[^\0]*,[^\0]*", text[:1_000_000])
-    grouped = all(re.fullmatch(r" *-?[1-9]\d{0,2}(,\d{3})+ *", each) for each in marked[:-1])
-    if re.search(r"\d\.\d", text) or (grouped and re.search(r"\0 *-?\d{2,3} *\0", text)):
-        example = marked[0] if marked else ","
-        if re.search(r"\d,\d", example):
+    """A point and a comma are both read as the decimal mark, so neither may be grouping thousands."""
+    start = text[:1_000_000].rpartition("\0")[0]
+    for mark, other in (",.", ".,"):
+        marked = re.findall(rf"[^\0]*\d\{mark}\d[^\0]*", start)
+        grouped = all(re.fullmatch(rf" *-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+ *", each) for each in marked)
+        if marked and (other in text or (grouped and re.search(r"\0 *-?\d{2,3} *\0", start))):
             raise InputError(
-                f"{path}: in {example.strip()!r} it is unclear whether the comma is a decimal mark or a "
+                f"{path}: in {marked[0].strip()[:30]!r} it is unclear whether {mark!r} is a decimal mark or a "
                 "thousands separator. Save the numbers with one decimal mark and no thousands separators."
             )
 
 
 def _refuse_axes(path: Path, values: Array, has_header: bool) -> None:
-    """An index column or a header of numbers would pass for data."""
+    """An index, a label or a header of numbers would pass for data, but is unlike the other lines."""
     for name, lines in (("column", values.T), ("row", values)):
         if min(lines.shape) < 2 or lines.shape[1] < 4 or (name == "row" and has_header):
             continue
-        steps = np.diff(lines[:2])
-        rising = (steps > 0).all(1)
-        even = rising & np.isclose(steps, steps[:, :1], rtol=1e-3, atol=0).all(1)
-        if (even[0] and not even[1]) or (rising[0] and not rising[1] and lines.shape[1] >= 12):
-            what = "an index column" if name == "column" else "a header of numbers"
-            start = ", ".join(f"{value:g}" for value in lines[0, :3])
+        steps, long = np.diff(lines), lines.shape[1] >= 12
+        rising = (steps > 0).all(1) | (steps < 0).all(1)
+        even = rising & (np.ptp(steps, axis=1) <= 1e-3 * np.abs(steps[:, 0]))
+        whole = (lines == lines.round()).all(1)
+        odd = whole & (np.ptp(lines, axis=1) > 0) & (whole.sum() <= 2 < len(lines) / 2) & long
+        for place, index in (("first", 0), ("last", -1))[: 2 if name == "column" else 1]:
+            if (even[index] and even.mean() <= 0.5) or (long and rising[index] and rising.mean() <= 0.5):
+                sign = "runs in order"
+            elif odd[index]:
+                sign = "holds only whole numbers, unlike the rest"
+            else:
+                continue
+            what = "an index column or a label" if name == "column" else "a header of numbers"
+            start = ", ".join(f"{value:g}" for value in lines[index, :3])
             raise InputError(
-                f"{path}: the first {name} counts upwards ({start}, ...), so it looks like {what}. "
+                f"{path}: the {place} {name} {sign} ({start}, ...), so it looks like {what}. "
                 "Remove it or, if it is data, save the table as .npy."
             )

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from csbench import scoring
 from csbench.data.prepared import Split
@@ -16,7 +15,7 @@ from csbench.execute.provenance import engine_digest, machine_id
 from csbench.execute.setting import Configured
 from csbench.execute.tasks import Describe, Fit, Measure, Score, Task, Time, Use
 from csbench.execute.timing import MAX_CALLS
-from csbench.execute.turns import turn
+from csbench.execute.turns import Turns
 from csbench.hashing import digest
 from csbench.plan import Cell
 
@@ -28,8 +27,8 @@ SMALL_FIT_BYTES = 2e6
 class Pipeline:
     """Its methods block, and are called from many threads, each holding one of `slots`."""
 
-    def __init__(self, executor: Executor, describer: Executor, cache: Cache, locks: Path) -> None:
-        self.executor, self.describer, self.cache, self.locks = executor, describer, cache, locks
+    def __init__(self, executor: Executor, describer: Executor, cache: Cache, turns: Turns) -> None:
+        self.executor, self.describer, self.cache, self.turns = executor, describer, cache, turns
         self.journal: Cache | None = None
         """Finished cells in the run's own folder, so that a stopped run continues whatever the cache holds."""
         self.slots = threading.Semaphore(executor.slots)
@@ -136,7 +135,7 @@ class Pipeline:
         return outcome.resting_on(fitted, measured)
 
     def _run(self, task: Task) -> Outcome:
-        with turn(self.locks, alone=isinstance(task, Time)):
+        with self.turns.take(alone=isinstance(task, Time)):
             return self.executor.run(task)
 
     def _key(self, task: Task) -> str:

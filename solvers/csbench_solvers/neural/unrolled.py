@@ -43,7 +43,7 @@ class Stage(nn.Module):
                 residual = residual - length * (change @ rows.T)
                 previous, energy = energy, residual.square().sum(1, keepdim=True)
                 direction = residual + energy / (previous + 1e-12) * direction
-        return x + move
+        return torch.add(x, move)
 
 
 class Stages(Codec):

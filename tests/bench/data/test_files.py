@@ -69,6 +69,10 @@ def test_a_table_as_people_save_it(content):
         (CLEAN + "ten" + ",1" * 13, "line 21, column 1: 'ten'"),
         ("1,234\t56\t7\n" * 9, "thousands"),
         ("1.234,5;6,5\n" * 9, "thousands"),
+        ("1.234;56;7\n" * 9, "thousands"),
+        (FRAME.sample(frac=1, random_state=0).to_csv(header=False), "index column"),
+        (FRAME.assign(kind=[0, 1] * 10).to_csv(header=False, index=False), "last column"),
+        (FRAME.assign(**{"µV 0": np.arange(20) / 10}).to_csv(header=False), "index column"),
         ("", "empty"),
     ],
 )

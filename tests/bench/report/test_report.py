@@ -1,6 +1,5 @@
 """The report of twenty solvers, in a real browser and in the other formats."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,18 +10,10 @@ import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
-from support import cli, run, solver_file
+from support import cli, program, run, solver_file
 
 HOSTILE = r"<script>alert(1)</script> *a* _b_ | `c` [d](e) $x^2$ 50% & \input{f} # 测试"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-def program(name):
-    """CI installs these programs, so there a missing one is a failure."""
-    if not (path := shutil.which(name)) and not os.environ.get("CI"):
-        pytest.skip(f"{name} is not installed")
-    assert path
-    return path
 
 
 @pytest.fixture(scope="module")
