@@ -56,7 +56,7 @@ class Tested(csbench.Solver):
     gain: float = 1.0
 {indented(body, 1)}
     def fit(self, problem):
-        self.inverse = np.linalg.pinv(problem.matrix if len(problem.matrix) else np.eye(problem.m, problem.n))
+        self.inverse = np.linalg.pinv(np.eye(problem.m, problem.n) if problem.matrix is None else problem.matrix)
 {indented(fit, 2)}
     def reconstruct(self, y):
         x = self.gain * y @ self.inverse.T

@@ -38,7 +38,7 @@ class CheckedSolver(Solver):
 
     def fit(self, problem: Problem) -> None:
         name, needs = type(self).__name__, self.requires
-        if not (problem.m if self.learns_sensing else len(problem.matrix)):
+        if not (problem.m if self.learns_sensing else problem.matrix is not None):
             raise InputError(f"{name} needs a Problem with {'m' if self.learns_sensing else 'a matrix'}.")
         if needs.training_signals and len(problem.train) < needs.training_signals:
             raise InputError(
@@ -46,6 +46,8 @@ class CheckedSolver(Solver):
             )
         if needs.bounds and problem.bounds is None:
             raise InputError(f"{name} was asked to keep to the data's bounds, but the Problem has none.")
+        if needs.identity_basis and (basis := getattr(self, "basis", None) or problem.basis) != "identity":
+            raise InputError(f"{name} needs the identity basis here, not {basis}.")
         if needs.image and len(problem.shape) != 2:
             raise InputError(f"{name} needs images, but the signals have shape {problem.shape}.")
         state = self.learn(problem)

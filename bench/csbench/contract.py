@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from csbench.arrays import Array, State
 from csbench.problem import Problem
@@ -28,6 +29,20 @@ class Solution:
     x: Array
     iterations: Array | None = None
     converged: Array | None = None
+
+
+if TYPE_CHECKING:
+    _default = property
+else:
+
+    class _default:
+        """A property that a solver may also simply assign, as in `self.parameters = 100`."""
+
+        def __init__(self, compute):
+            self.compute, self.__doc__ = compute, compute.__doc__
+
+        def __get__(self, instance, owner):
+            return self if instance is None else self.compute(instance)
 
 
 class Solver(ABC):
@@ -55,16 +70,16 @@ class Solver(ABC):
         """(rows, columns, M) -> (rows, columns, N). Defining this declares that whole images are decoded."""
         return self.reconstruct(y.reshape(-1, y.shape[-1])).reshape(*y.shape[:2], -1)
 
-    @property
+    @_default
     def learns_sensing(self) -> bool:
         """Whether this instance measures for itself."""
         return defines(self, "measure")
 
-    @property
+    @_default
     def requires(self) -> Requires:
         return Requires()
 
-    @property
+    @_default
     def parameters(self) -> int:
         """The number of learned weights and biases. By default, those of the torch modules on `self`."""
         torch = sys.modules.get("torch")

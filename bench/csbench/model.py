@@ -159,9 +159,7 @@ def load_model(folder: str | Path, solver: str | Path | None = None, device: str
             raise InputError(f"{folder} was fitted by a solver in a file, {name}.py. Name that file with --solver.")
         with np.load(folder / "state.npz", allow_pickle=False) as arrays:
             state = dict(arrays)
-        matrix = (
-            np.load(folder / "matrix.npy", allow_pickle=False) if (folder / "matrix.npy").exists() else np.empty((0, 0))
-        )
+        matrix: Any = np.load(folder / "matrix.npy", allow_pickle=False) if (folder / "matrix.npy").exists() else None
         problem = Problem(
             matrix,
             **fields | {"bounds": fields["bounds"] and tuple(fields["bounds"])},

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ class Problem:
     `Problem(m=64, train=signals)` for one that learns its own sensing.
     """
 
-    matrix: Array = field(default_factory=lambda: np.empty((0, 0)))
-    """M x N. It has no rows for a solver that learns its sensing, and in `prepare`."""
+    matrix: Array = None  # type: ignore[assignment]
+    """M x N. It is None for a solver that learns its sensing, and in `prepare`: all others can rely on it."""
     _: KW_ONLY
     m: int = 0
     train: Array = field(default_factory=lambda: np.empty((0, 0)))
@@ -57,7 +58,7 @@ class Problem:
             raise InputError(f"M must be between 1 and the signal's length N = {n}, but is {m}.")
         if self.bounds is not None and not self.bounds[0] < self.bounds[1]:
             raise InputError(f"bounds must be (low, high) with low < high, but are {self.bounds}.")
-        given.update(matrix=matrix.astype(np.float64).reshape(-1, n), m=m, shape=shape)
+        given.update(matrix=matrix.astype(np.float64) if len(matrix) else None, m=m, shape=shape)
         for name, rows in splits.items():
             given[name] = rows.reshape(len(rows), -1) if len(rows) else np.empty((0, n))
             real_batch(given[name][:1], n, name)
@@ -70,6 +71,7 @@ class Problem:
         """The length of a signal."""
         return math.prod(self.shape)
 
+    @cached_property
     def measurement_sigma(self) -> float:
         """The deviation of the noise that `snr` adds to each measurement by the matrix."""
         if self.snr is None:
@@ -83,7 +85,7 @@ class Problem:
     def noise_sigma(self) -> float:
         """The RMS deviation that both kinds of noise together give a measurement by the matrix."""
         gain = math.sqrt(np.square(self.matrix).sum() / self.m)
-        return math.hypot(self.measurement_sigma(), self.signal_noise * gain)
+        return math.hypot(self.measurement_sigma, self.signal_noise * gain)
 
     def add_signal_noise(self, x: Any, rng: np.random.Generator | None = None) -> Any:
         """A training batch (NumPy or torch) with the protocol's signal noise."""

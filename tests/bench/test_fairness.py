@@ -24,7 +24,7 @@ def _signals(_own_folders):
 
 def spy(name, **more):
     return solver_file(
-        name, logging("y.tolist()", f"{name}.y"), logging("problem.matrix.tolist()", f"{name}.a"), **more
+        name, logging("y.tolist()", f"{name}.y"), logging("np.asarray(problem.matrix).tolist()", f"{name}.a"), **more
     )
 
 
@@ -90,7 +90,7 @@ def test_3_only_the_measurements_pass_from_encoder_to_decoder(stash):
 
 def test_3_bits_quantise_over_the_training_range_and_share_the_fit():
     run(spy("a", body=ENCODER.format("x[:, :16]")), dataset="signals.npy", bits=[2, "none"], jobs=1)
-    assert len(logged("a.a")) == 1
+    assert logged("a.a") == [None]
     low, high = TRAIN[:, 0].min(), TRAIN[:, 0].max()
     centres = low + (high - low) * np.array([1, 3, 5, 7]) / 8
     np.testing.assert_allclose(seen("a")[1][:, 0], centres[np.abs(ORDERED[:, :1] - centres).argmin(1)])

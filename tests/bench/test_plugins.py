@@ -79,6 +79,11 @@ def test_each_check_catches_its_fault_and_says_how_to_fix_it(fault, check):
         csbench.check(solver_file("faulty", fault))
 
 
+def test_a_solver_can_assign_its_parameter_count():
+    solver = solver_file("counted", fit="self.parameters = 7")
+    assert csbench.run(dataset="sparse", solver=solver, m=9, signals=5).summary.parameters[0] == 7
+
+
 def test_a_subclass_that_replaces_reconstruct_is_scored_by_it():
     Path("damped.py").write_text(
         "from csbench_solvers.greedy.omp import OMP\n"

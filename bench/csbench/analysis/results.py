@@ -25,7 +25,8 @@ SCORES = [
 ]  # fmt: skip
 SUMMARY = [
     "solver", "params", "dataset", "matrix", "m", "status", "n", "trials", *SCORES[:10], "batch_size",
-    *SCORES[10:], "parameters", "league", "uses_training", "decodes_images", "tune", "tuned", "ranked", "part", *POINT[1:-1],
+    *SCORES[10:], "parameters", "league", "uses_training", "decodes_images", "tune", "tuned",
+    "ranked", "part", *POINT[1:-1],
     "threads", "device", "machine", "time_reused", "label", "error",
 ]  # fmt: skip
 

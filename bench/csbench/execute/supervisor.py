@@ -46,6 +46,8 @@ class Supervisor:
         self.keeper = subprocess.Popen(
             ["/bin/sh", "-c", "read line; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0
         )
+        environment = os.environ | dict.fromkeys(THREAD_SETTINGS, str(limits.threads))
+        environment |= {"PYTHONHASHSEED": "0", "CSBENCH_PARENT_PATH": os.pathsep.join(sys.path)}
         self.connection, theirs = Pipe()
         with theirs:
             self.process = subprocess.Popen(
@@ -60,7 +62,7 @@ class Supervisor:
                 stderr=self.log,
                 pass_fds=[theirs.fileno()],
                 process_group=self.keeper.pid,
-                env=os.environ | dict.fromkeys(THREAD_SETTINGS, str(limits.threads)) | {"PYTHONHASHSEED": "0"},
+                env=environment,
             )
 
     def run(self, message: bytes) -> Outcome:

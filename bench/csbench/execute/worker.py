@@ -87,6 +87,8 @@ def _traceback(error: BaseException) -> str:
 
 
 def main(socket: str, folder: str, threads: str) -> None:
+    # What a script or notebook added to its own path, a solver may import too.
+    sys.path += [each for each in os.environ["CSBENCH_PARENT_PATH"].split(os.pathsep) if each and each not in sys.path]
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1)
     os.set_inheritable(int(socket), False)

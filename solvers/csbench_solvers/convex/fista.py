@@ -26,9 +26,11 @@ class FISTA(csbench.SparseSolver):
     nonnegative: bool = False
     iterations: Count = 1000
 
+    @property
+    def requires(self) -> csbench.Requires:
+        return csbench.Requires(identity_basis=self.nonnegative)
+
     def setup_sparse(self, matrix: Array, problem: Problem) -> None:
-        if self.nonnegative and self.atoms is not None:
-            raise csbench.InputError("fista: nonnegative applies to the identity basis only.")
         self.device, self.system = problem.device, conditioned(matrix, always_whiten=False)
         self.gain = math.sqrt(np.linalg.eigvalsh(self.system.matrix @ self.system.matrix.T)[-1]) or 1.0
         self.matrix = on_device(self.system.matrix / self.gain, self.device, np.float32)

@@ -21,7 +21,8 @@ class Codec(Trainable):
 
     def __init__(self, problem: Problem) -> None:
         super().__init__()
-        self.register_buffer("matrix", tensor(problem.matrix), persistent=False)
+        if problem.matrix is not None:
+            self.register_buffer("matrix", tensor(problem.matrix), persistent=False)
 
     def initialise(self, problem: Problem) -> None:
         """Set starting weights from the training signals."""
