@@ -52,7 +52,7 @@ def test_weight_decay_shrinks_weights_and_input_noise_changes_training():
         ("ssdae", {"epochs": 100}, "pca"),
         ("unrolled", {"epochs": 25, "width": 64}, "pca"),
         ("unrolled", {"epochs": 25, "width": 64, "sensing": "fixed"}, "lmmse"),
-        ("sda", {"epochs": 200, "learning_rate": 0.05}, "lmmse"),
+        ("sda", {"epochs": 300, "learning_rate": 0.03}, "lmmse"),
     ],
 )
 def test_a_network_beats_its_linear_yardstick(name, params, yardstick):

@@ -52,7 +52,7 @@ def time_batches(
             since_reference = 0.0
         if any(len(seconds) > count and sum(seconds[1:]) > budget for count, budget in BUDGETS):
             break
-    return Outcome(values={"call_seconds": seconds[1:], "reference_seconds": float(np.median(reference))})
+    return Outcome(values={"call_seconds": seconds[1:] or seconds, "reference_seconds": float(np.median(reference))})
 
 
 def _batches(solver: Solver, y: Array, signals: tuple[tuple[Split, int], ...], size: int) -> Iterator[list[Array]]:

@@ -41,15 +41,30 @@ class Decoder(Codec):
         with torch.autocast(y.device.type, enabled=False):
             return (y - self.centre) @ self.whitener
 
+    def held_out(self, problem: Problem) -> Tensor:
+        signals = super().held_out(problem)
+        return self._as_cut(signals) if problem.images else signals
+
+    def _as_cut(self, blocks: Tensor) -> Tensor:
+        return cut_short(turned(blocks.view(-1, *self.shape)), self.shape[0], 0.12).flatten(1)
+
     def batches(self, problem: Problem, size: int) -> Iterator[Tensor]:
         for batch in super().batches(problem, size):
-            yield turned(batch.view(-1, *self.shape)).flatten(1) if problem.images else batch
+            yield self._as_cut(batch) if problem.images else batch
 
 
 def turned(images: Tensor) -> Tensor:
     """Square images under a random flip or rotation: a block of a picture has no upright."""
     flip, turns = divmod(int(torch.randint(8, ())), 4)
     return (images.flip(-1) if flip else images).rot90(turns, (-2, -1))
+
+
+def cut_short(images: Tensor, block: int, share: float) -> Tensor:
+    """An image's last blocks end in zero padding, so a share of the training ones must too, on each side."""
+    count, side, device = len(images), images.shape[-1], images.device
+    ends = side - torch.randint(block, (2, count, 1)) * (torch.rand(2, count, 1) < share)
+    rows, columns = (torch.arange(side) < ends).to(device)
+    return images * (rows[:, :, None] & columns[:, None, :])
 
 
 def convolutions(*layers: tuple[int, int]) -> nn.Sequential:

@@ -104,7 +104,9 @@ def _validation_psnr(model: Trainable, signals: Tensor, problem: Problem) -> flo
     model.train()
     if problem.bounds:
         estimate = estimate.clamp(*problem.bounds)
-    psnr = -10 * (estimate - signals).square().flatten(1).mean(1).clamp(min=1e-7).log10().mean()
+    errors = (estimate - signals).square().flatten(1).mean(1)
+    # Blocks are scored as whole images, where one smooth block's PSNR counts for little.
+    psnr = -10 * (errors.mean() if problem.images else errors).clamp(min=1e-7).log10().mean()
     return float(psnr.nan_to_num(-1e3))
 
 

@@ -13,7 +13,7 @@ from torch.nn import functional
 from csbench import Array, Problem
 from csbench_solvers._fields import Count
 from csbench_solvers._moments import moments, principal_axes
-from csbench_solvers.neural._decoders import ImageNetwork, turned
+from csbench_solvers.neural._decoders import ImageNetwork, cut_short, turned
 from csbench_solvers.neural._network import Codec, tensor
 from csbench_solvers.neural._training import mean_log_error
 
@@ -113,11 +113,9 @@ class BlockCodec(Codec):
                     span = side
                 top, left = (rng.integers(max(length - span, 0) + 1) for length in picture.shape)
                 piece = functional.avg_pool2d(picture[None, top : top + span, left : left + span], span // side)[0]
-                # An image's last blocks end in zero padding, so some crops must too.
-                high, wide = side - rng.integers(block, size=2) * (rng.random(2) < 0.3)
-                piece = turned(piece)[:high, :wide]
+                piece = turned(piece)
                 crop[: piece.shape[0], : piece.shape[1]] = piece
-            yield _as_blocks(batch, block, block)
+            yield _as_blocks(cut_short(batch, block, 0.3), block, block)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         linear = [self.analysis, self.synthesis, self.mean]
