@@ -29,7 +29,13 @@ class NotRunError(LookupError):
 @dataclass(frozen=True)
 class Finding:
     figure: str
-    verdict: str
+    as_trained: str
+    still_gaining: float = 0.0
+    """The most that a model which could overturn the verdict gained in the last tenth of its training."""
+
+    @property
+    def verdict(self) -> str:
+        return UNCLEAR if self.still_gaining > STILL_IMPROVING else self.as_trained
 
 
 @dataclass(frozen=True)
@@ -71,10 +77,7 @@ def allowing_for_training(figure: str, verdict: str, favoured: Sequence[Row], ot
         np.mean([json.loads(cell["diagnostics"]).get("last_tenth_gain", 0.0) for cell in row["cells"]])
         for row in (favoured if verdict == FAILS else others)
     ]
-    if verdict == UNCLEAR or max(gains, default=0) <= STILL_IMPROVING:
-        return Finding(figure, verdict)
-    late = f"gained up to {max(gains):.2f} dB in the last tenth of training"
-    return Finding(f"{figure}. As trained, the claim {verdict}, but a model that could overturn that {late}", UNCLEAR)
+    return Finding(figure, verdict, 0.0 if verdict == UNCLEAR else float(max(gains, default=0)))
 
 
 class Evidence:

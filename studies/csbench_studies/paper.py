@@ -4,7 +4,7 @@ import numpy as np
 
 import csbench
 from csbench import Section, Table
-from csbench_studies.claims import CLAIMS, STILL_IMPROVING, findings
+from csbench_studies.claims import CLAIMS, STILL_IMPROVING, Finding, findings
 
 BINS = (0, 50, 100, 150, 200, 250, 300)
 METHOD = (
@@ -16,13 +16,20 @@ METHOD = (
 
 def sections(results: csbench.Results) -> list[Section]:
     found = findings(results)
-    rows = [[claim, found[claim].verdict, found[claim].figure, rule] for claim, rule, _ in CLAIMS]
-    verdicts = Table("Verdicts", ["Claim", "Verdict", "Our figure", "Rule"], rows, METHOD)
+    rows = [
+        [claim, found[claim].verdict, _as_trained(found[claim]), found[claim].figure, rule] for claim, rule, _ in CLAIMS
+    ]
+    verdicts = Table("Verdicts", ["Claim", "Verdict", "As trained", "Our figure", "Rule"], rows, METHOD)
     tables = [_sparsity(results), _times(results)]
     return [
         Section("The paper's claims", [verdicts]),
         Section("Tables 1 and 2", [each for each in tables if each.rows]),
     ]
+
+
+def _as_trained(finding: Finding) -> str:
+    overruled = finding.verdict != finding.as_trained
+    return finding.as_trained + f" (still gaining {finding.still_gaining:.2f} dB)" * overruled
 
 
 def _sparsity(results: csbench.Results) -> Table:

@@ -18,6 +18,11 @@ class Table:
     names: Sequence[str] = ()
     """For each row, the series whose switch also hides it."""
 
+    @property
+    def prose(self) -> list[bool]:
+        """Which columns hold names or sentences, not figures."""
+        return [index == 0 or any(len(row[index]) > 30 for row in self.rows) for index in range(len(self.columns))]
+
 
 @dataclass
 class Series:

@@ -19,7 +19,7 @@ def _block(item: Item, figures: Mapping[int, str]) -> str:
     title = f"**{text.markdown(item.title)}**"
     match item:
         case Table():
-            rule = "|" + "|".join(["---", *["--:"] * (len(item.columns) - 1)]) + "|"
+            rule = "|" + "|".join("---" if prose else "--:" for prose in item.prose) + "|"
             parts = [
                 title,
                 "\n".join([_line(item.columns), rule, *map(_line, item.rows)]),
