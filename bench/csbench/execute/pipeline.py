@@ -162,9 +162,11 @@ class Pipeline:
     def _claim(self, key: str) -> Generator[None]:
         """Wait for whoever is computing the same thing, without keeping a core idle."""
         lock = self._claims[key]
-        if not lock.acquire(blocking=False):
+        while not lock.acquire(blocking=False):
             self.slots.release()
-            lock.acquire()
+            # Not kept while waiting for a slot, or every cell that shares this result would wait too.
+            with lock:
+                pass
             self.slots.acquire()
         try:
             yield
