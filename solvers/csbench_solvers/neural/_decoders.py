@@ -64,7 +64,7 @@ def cut_short(images: Tensor, block: int, share: float) -> Tensor:
     count, side, device = len(images), images.shape[-1], images.device
     ends = side - torch.randint(block, (2, count, 1)) * (torch.rand(2, count, 1) < share)
     rows, columns = (torch.arange(side) < ends).to(device)
-    return images * (rows[:, :, None] & columns[:, None, :])
+    return torch.mul(images, rows[:, :, None] & columns[:, None, :])
 
 
 def convolutions(*layers: tuple[int, int]) -> nn.Sequential:
