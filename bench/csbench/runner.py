@@ -134,6 +134,7 @@ def planned(
         else:
             require_device(study.device)
         pipeline = Pipeline(executor, local, Cache(cache), Turns(progress.say))
+        stack.enter_context(pipeline.pace.listening())
         pipeline.journal = Cache(folder / store.JOURNAL)
         cells = plan(
             study,

@@ -8,6 +8,8 @@ from csbench.arrays import Array
 OK = "ok"
 NOT_APPLICABLE = "not_applicable"
 BAD_INPUT = "bad_input"
+SET_UP, WAITING = "set-up", "waiting"
+"""The stages in which a worker does the harness's own work, so that the solver's time limit does not apply."""
 
 
 @dataclass

@@ -11,6 +11,7 @@ from csbench.data.prepared import Split
 from csbench.execute.cache import Cache
 from csbench.execute.executor import Executor
 from csbench.execute.outcome import Outcome
+from csbench.execute.pace import Pace
 from csbench.execute.provenance import engine_digest, machine_id
 from csbench.execute.setting import Configured
 from csbench.execute.tasks import Describe, Fit, Measure, Score, Task, Time, Use
@@ -32,6 +33,7 @@ class Pipeline:
         self.journal: Cache | None = None
         """Finished cells in the run's own folder, so that a stopped run continues whatever the cache holds."""
         self.slots = threading.Semaphore(executor.slots)
+        self.pace = Pace()
         self._engine = engine_digest()
         self._known: dict[str, Outcome] = {}
         self._claims: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -89,16 +91,12 @@ class Pipeline:
         for split in splits:
             if wanted := min(split.count, size * (MAX_CALLS + 1) - sum(count for _, count in signals)):
                 signals.append((split, wanted))
-        task = Time(
-            cell.candidates[index],
-            cell.setting,
-            cell.labels["bits"],
-            "timing",
-            tuple(signals),
-            size,
-            machine_id(),
-        )
+        solver, bits = cell.candidates[index], cell.labels["bits"]
+        task = Time(solver, cell.setting, bits, "timing", tuple(signals), size, machine_id(), self.pace)
         outcome = self._finish(cell, task)
+        if outcome.ok and not outcome.reused:
+            # Each cell earns the run as much patience as its calls took, so waiting at most doubles the time.
+            self.pace.patience = outcome.values["pace"]["patience"] + sum(outcome.values["call_seconds"])
         return replace(outcome, values=outcome.values | {"timed_batch_size": size})
 
     def _validation_task(self, cell: Cell, solver: Configured) -> Score:

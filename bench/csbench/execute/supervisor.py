@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from csbench.execute.outcome import Outcome
+from csbench.execute.outcome import SET_UP, WAITING, Outcome
 
 POLL_SECONDS = 0.05
 START_SECONDS = 60.0
@@ -87,8 +87,8 @@ class Supervisor:
                 message = self.connection.recv()
                 if isinstance(message, Outcome):
                     return message
-                if message != "set-up":
-                    stage, allowed, since = message, self.limits.seconds, time.monotonic()
+                stage, since = message, time.monotonic()
+                allowed = max(self.limits.seconds, START_SECONDS * (stage in (SET_UP, WAITING)))
                 continue
             polls += 1
             if self.process.poll() is not None:

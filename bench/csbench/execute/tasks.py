@@ -18,6 +18,8 @@ from csbench.execute import calls
 from csbench.execute.evaluation import evaluate
 from csbench.execute.freezing import freeze, thaw
 from csbench.execute.outcome import BAD_INPUT, Outcome, TaskError
+from csbench.execute.pace import Pace
+from csbench.execute.provenance import machine_id
 from csbench.execute.setting import Configured, Setting, WatchedProblem
 from csbench.execute.timing import time_batches
 from csbench.hashing import digest, file_digest
@@ -163,7 +165,10 @@ class Score(Use):
 class Time(Use):
     batch_size: int
     machine: str
+    pace: Pace = field(compare=False)
 
     def run(self, begin: Begin) -> Outcome:
         y, solver = self.measurements(), self.copy_of_solver(begin)
-        return time_batches(solver, y, self.signals, self.batch_size, self.setting, begin)
+        # A cluster's worker may be another machine, whose best pace the run has not seen.
+        pace = self.pace if machine_id() == self.machine else Pace(patience=self.pace.patience)
+        return time_batches(solver, y, self.signals, self.batch_size, self.setting, pace, begin)

@@ -3,7 +3,6 @@
 import gc
 import time
 from collections.abc import Callable, Iterator
-from functools import cache
 from itertools import batched, pairwise
 
 import numpy as np
@@ -12,13 +11,15 @@ from csbench.arrays import Array
 from csbench.contract import Solver
 from csbench.data.prepared import Split
 from csbench.execute import calls
-from csbench.execute.outcome import Outcome
+from csbench.execute.outcome import WAITING, Outcome
+from csbench.execute.pace import Pace, reference_seconds
 from csbench.execute.setting import Setting
 
-MAX_CALLS = 15
+MAX_CALLS = 31
 BUDGETS = ((7, 0.25), (3, 1.0), (1, 3.0))
 """(calls, seconds): timing stops once it has made that many calls and spent that long."""
-REFERENCE_EVERY = 0.005
+PROBE_EVERY, REFERENCE_EVERY = 2e-4, 5e-3
+"""The seconds of calls between checks that the machine is calm, and between runs of the reference workload."""
 
 
 def time_batches(
@@ -27,14 +28,20 @@ def time_batches(
     signals: tuple[tuple[Split, int], ...],
     batch_size: int,
     setting: Setting,
+    pace: Pace,
     begin: Callable[[str], None],
 ) -> Outcome:
     """The first batch warms up. No batch is given twice."""
     seconds: list[float] = []
     reference: list[float] = []
-    since_reference = float("inf")
+    since_probe = since_reference = 0.0
+    begin("reconstruct")
     for inputs in _batches(solver, y, signals, batch_size):
-        begin("reconstruct")
+        if since_probe >= PROBE_EVERY:
+            begin(WAITING)
+            pace.wait_for_calm()
+            begin("reconstruct")
+            since_probe = 0.0
         call = solver.reconstruct_image if inputs[0].ndim == 3 else solver.reconstruct
         gc.disable()
         try:
@@ -46,13 +53,14 @@ def time_batches(
             gc.enable()
         for given, output in zip(inputs, outputs, strict=True):
             calls.checked_output(output, (*given.shape[:-1], setting.training.n), "reconstruct")
-        since_reference += seconds[-1]
-        if since_reference >= REFERENCE_EVERY:
-            reference.append(_reference_seconds())
+        since_probe, since_reference = since_probe + seconds[-1], since_reference + seconds[-1]
+        if since_reference >= REFERENCE_EVERY and len(seconds) > 1:
+            reference.append(reference_seconds())
             since_reference = 0.0
         if any(len(seconds) > count and sum(seconds[1:]) > budget for count, budget in BUDGETS):
             break
-    return Outcome(values={"call_seconds": seconds[1:] or seconds, "reference_seconds": float(np.median(reference))})
+    values = {"call_seconds": seconds[1:] or seconds, "pace": vars(pace)}
+    return Outcome(values=values | {"reference_seconds": float(np.median(reference or [reference_seconds()]))})
 
 
 def _batches(solver: Solver, y: Array, signals: tuple[tuple[Split, int], ...], size: int) -> Iterator[list[Array]]:
@@ -66,19 +74,3 @@ def _batches(solver: Solver, y: Array, signals: tuple[tuple[Split, int], ...], s
         calls.as_grid(y[a:b].copy(), each, first.block) for (a, b), each in zip(pairwise(starts), sizes, strict=True)
     )
     return (list(batch) for batch in batched(grids, size, strict=False) if len(batch) == size)
-
-
-@cache
-def _reference_input() -> Array:
-    return np.random.default_rng(0).random((96, 96))
-
-
-def _reference_seconds() -> float:
-    """Matrix products, element-wise passes and the interpreter, as in a solver. The first round warms up."""
-    square, rounds = _reference_input(), []
-    for _ in range(3):
-        start = time.perf_counter()
-        np.tanh(square @ square @ square * 1e-3)
-        sum(range(4000))
-        rounds.append(time.perf_counter() - start)
-    return min(rounds[1:])

@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from csbench import solvers
 from csbench.errors import InputError
-from csbench.execute.outcome import BAD_INPUT, Outcome, TaskError
+from csbench.execute.outcome import BAD_INPUT, SET_UP, WAITING, Outcome, TaskError
 from csbench.execute.provenance import Imports, machine_id
 from csbench.execute.setting import WatchedProblem
 from csbench.execute.tasks import Task
@@ -31,9 +31,9 @@ class Worker:
         self.pools: ThreadpoolController
 
     def begin(self, stage: str) -> None:
-        if stage != self.stage:
+        if stage not in (self.stage, WAITING):
             self.reset()
-        self.stage = stage
+            self.stage = stage
         self.connection.send(stage)
 
     def reset(self) -> None:
@@ -65,7 +65,7 @@ class Worker:
                 return Outcome(BAD_INPUT, str(error))
             return Outcome("unavailable", _traceback(error))
         try:
-            self.begin("set-up")
+            self.begin(SET_UP)
             outcome = task.run(self.begin)
         except TaskError as error:
             return Outcome(error.status, str(error))
