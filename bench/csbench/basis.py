@@ -41,6 +41,12 @@ class SparseSolver(CheckedSolver):
         name = self.basis or problem.basis
         return signals if name == "identity" else signals @ basis_atoms(name, problem.shape).T
 
+    def clipped(self, coefficients: Array, bounds: tuple[float, float]) -> Array:
+        """The coefficients of the nearest signals within `bounds`."""
+        if self.atoms is None:
+            return coefficients.clip(*bounds)
+        return np.asarray((coefficients @ self.atoms).clip(*bounds) @ self.atoms.T)
+
     def decode(self, y: Array) -> Solution:
         found = self.recover(y)
         return found if self.atoms is None else replace(found, x=found.x @ self.atoms)

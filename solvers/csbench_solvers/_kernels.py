@@ -2,89 +2,60 @@
 
 All work on unit columns and their Gram matrix G. With L the Cholesky factor of the chosen atoms' Gram matrix,
 row i of `basis` is row i of L^-1 G[chosen]: the correlation of every atom with the i-th orthonormalised one.
+Rows are cut into tiles, as gram[atom, tile, lane] and basis[tile, i, lane].
 """
 
-import math
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
-import numba
 import numpy as np
 
 from csbench import Array
+from csbench_solvers._compiled import LANES, compiled, load, prefetch, spread, store
 
 EXACT = 1e-6
 """A residual under this share of ||y|| is zero, to float32."""
 DEPENDENT = 1e-6
 """An atom with less than this share of its energy outside the chosen ones adds nothing."""
-WAITING, LOOK_AHEAD_FROM = 16, 40
+WAITING, LOOK_AHEAD_FROM = 32, 40
 """OMP starts the rows of this many likely atoms early, once it has chosen that many."""
-FAST = {"reassoc", "contract", "nsz", "arcp", "nnan", "ninf"}
-
-
-def compiled[F: Callable[..., Any]](*signatures: str) -> Callable[[F], F]:
-    """With signatures, a kernel compiles on import, so that no solver's time or time limit includes it."""
-    options = {"nogil": True, "cache": True, "fastmath": FAST, "error_model": "numpy"}
-    return cast("Callable[[F], F]", numba.njit(list(signatures) or None, **options))
-
-
-def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
-    """An empty array that starts on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.empty(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return np.asarray(raw[start : start + size].view(dtype).reshape(shape))
-
-
-def padded_gram(unit: Array, dtype: Any) -> Array:
-    """G with rows padded by zeros to whole cache lines."""
-    n = unit.shape[1]
-    gram = aligned((n, -(-n // 16) * 16), dtype)
-    gram[:, :n], gram[:, n:] = unit.T @ unit, 0
-    return gram
 
 
 @compiled()
-def _subtract_rows(row: Array, basis: Array, weights: Array, start: int, stop: int) -> None:
-    """row -= weights[start:stop] @ basis[start:stop], eight rows to a pass."""
-    i = start
-    while i + 8 <= stop:
-        w0, w1, w2, w3 = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-        w4, w5, w6, w7 = weights[i + 4], weights[i + 5], weights[i + 6], weights[i + 7]
-        for c in range(len(row)):
-            row[c] -= (w0 * basis[i, c] + w1 * basis[i + 1, c] + w2 * basis[i + 2, c] + w3 * basis[i + 3, c]) + (
-                w4 * basis[i + 4, c] + w5 * basis[i + 5, c] + w6 * basis[i + 6, c] + w7 * basis[i + 7, c]
-            )
-        i += 8
-    for last in range(i, stop):
-        w = weights[last]
-        for c in range(len(row)):
-            row[c] -= w * basis[last, c]
+def _fetch(row: Array) -> None:
+    """Ask for a whole row of G at once. It is in a far cache, and each tile would wait for its part in turn."""
+    for t in range(len(row)):
+        prefetch(row, (t,))
 
 
 @compiled()
 def _add_atom(
-    gram: Array, basis: Array, factor: Array, correlation: Array, row: Array, done: int, k: int, atom: int
+    gram: Array, basis: Array, factor: Array, correlation: Array, start: Array, done: int, k: int, atom: int
 ) -> Any:
     """Make `atom` the k-th. Returns the residual's component along it, or 0 if it adds nothing.
 
-    `row` holds the atom's row of G, less its part along the first `done` rows of the basis.
+    `start` is the atom's row of G, less its part along the first `done` rows of the basis.
     """
-    weights, outside = factor[k], gram[atom, atom]
+    _fetch(start)
+    tile, lane = divmod(np.uint64(atom), np.uint64(LANES))
+    outside, component = gram[atom, tile, lane], correlation[tile, lane]
     for i in range(k):
-        weights[i] = basis[i, atom]
-        outside -= weights[i] * weights[i]
+        factor[k, i] = basis[tile, i, lane]
+        outside -= basis[tile, i, lane] * basis[tile, i, lane]
     if outside < (DEPENDENT if gram.itemsize == 4 else DEPENDENT**2):
-        correlation[atom] = 0
-        return correlation[atom]
-    weights[k] = np.sqrt(outside)
-    _subtract_rows(row, basis, weights, done, k)
-    scale = np.reciprocal(weights[k])
-    component = correlation[atom] * scale
-    for c in range(len(row)):
-        basis[k, c] = row[c] * scale
-        correlation[c] -= component * (row[c] * scale)
-    correlation[atom] = 0
+        correlation[tile, lane] = 0
+        return correlation[tile, lane]
+    factor[k, k] = np.sqrt(outside)
+    scale = np.reciprocal(factor[k, k])
+    component *= scale
+    for turn in range(len(basis)):
+        t = turn if k % 2 else len(basis) - 1 - turn  # to and fro, so that the last tiles are still in the cache
+        along = spread(gram.dtype.type(0))
+        for i in range(done, k):
+            along += spread(factor[k, i]) * load(basis, (t, i))
+        row = (load(start, (t,)) - along) * spread(scale)
+        store(basis, (t, k), row)
+        store(correlation, (t,), load(correlation, (t,)) - spread(component) * row)
+    correlation[tile, lane] = 0
     return component
 
 
@@ -152,28 +123,12 @@ def _largest(values: Array, bits: Array) -> int:
 
 
 @compiled()
-def _column(basis: Array, i: int, j: int) -> tuple[Any, Any, Any, Any]:
-    return basis[i, j], basis[i + 1, j], basis[i + 2, j], basis[i + 3, j]
-
-
-@compiled()
-def _subtract_rows_from_four(rows: Array, basis: Array, atoms: Array, stop: int) -> None:
-    """Four rows for the price of one pass over the basis, which is what a step waits for."""
-    for i in range(0, stop, 4):
-        a, b = _column(basis, i, atoms[0]), _column(basis, i, atoms[1])
-        c, d = _column(basis, i, atoms[2]), _column(basis, i, atoms[3])
-        for j in range(rows.shape[1]):
-            w, x, y, z = _column(basis, i, j)
-            rows[0, j] -= a[0] * w + a[1] * x + a[2] * y + a[3] * z
-            rows[1, j] -= b[0] * w + b[1] * x + b[2] * y + b[3] * z
-            rows[2, j] -= c[0] * w + c[1] * x + c[2] * y + c[3] * z
-            rows[3, j] -= d[0] * w + d[1] * x + d[2] * y + d[3] * z
-
-
-@compiled()
 def _look_ahead(gram: Array, basis: Array, correlation: Array, rows: Array, waiting: Array, block: int, k: int) -> None:
-    """Start the rows of the four best atoms that are not yet waiting: most will be chosen soon."""
-    spare, atoms = rows[-1], waiting[block : block + 4]
+    """Start the rows of the four best atoms that are not yet waiting, in one pass over the basis.
+
+    Most will be chosen soon, and that pass is what a step waits for.
+    """
+    spare, atoms = rows[-1].reshape(-1), waiting[block : block + 4]
     _copy(spare, correlation)
     atoms[:] = -1
     for atom in waiting:
@@ -182,13 +137,31 @@ def _look_ahead(gram: Array, basis: Array, correlation: Array, rows: Array, wait
     for slot in range(4):
         atoms[slot] = _largest(spare, spare.view(np.int32))
         spare[atoms[slot]] = 0
-        _copy(rows[block + slot], gram[atoms[slot]])
-    _subtract_rows_from_four(rows[block : block + 4], basis, atoms, k)
+        _fetch(gram[atoms[slot]])
+    (p, w), (q, x) = divmod(np.uint64(atoms[0]), np.uint64(LANES)), divmod(np.uint64(atoms[1]), np.uint64(LANES))
+    (r, y), (s, z) = divmod(np.uint64(atoms[2]), np.uint64(LANES)), divmod(np.uint64(atoms[3]), np.uint64(LANES))
+    weights = np.empty((k, 4), gram.dtype)
+    for i in range(k):
+        weights[i, 0], weights[i, 1], weights[i, 2], weights[i, 3] = (
+            basis[p, i, w],
+            basis[q, i, x],
+            basis[r, i, y],
+            basis[s, i, z],
+        )
+    for t in range(len(basis)):
+        a, b = load(gram, (atoms[0], t)), load(gram, (atoms[1], t))
+        c, d = load(gram, (atoms[2], t)), load(gram, (atoms[3], t))
+        for i in range(k):
+            row = load(basis, (t, i))
+            a, b = a - spread(weights[i, 0]) * row, b - spread(weights[i, 1]) * row
+            c, d = c - spread(weights[i, 2]) * row, d - spread(weights[i, 3]) * row
+        for slot, started in enumerate((a, b, c, d)):
+            store(rows, (block + slot, t), started)
 
 
 @compiled(
-    "void(f4[:,::1], f8[:,::1], f8[::1], f8[:,::1], f8[::1], f4[:,::1], f8, f4[:,::1], f8[:,::1], i8[::1])",
-    "void(f8[:,::1], f8[:,::1], f8[::1], f8[:,::1], f8[::1], f8[:,::1], f8, f8[:,::1], f8[:,::1], i8[::1])",
+    "void(f4[:,:,::1], f8[:,::1], f8[::1], f8[:,::1], f8[::1], f4[:,::1], f8, f4[:,:,::1], f8[:,::1], i8[::1])",
+    "void(f8[:,:,::1], f8[:,::1], f8[::1], f8[:,::1], f8[::1], f8[:,::1], f8, f8[:,:,::1], f8[:,::1], i8[::1])",
 )
 def omp(
     gram: Array, atoms: Array, lengths: Array, y: Array, norms: Array, start: Array, noise: float, work: Array,
@@ -196,8 +169,9 @@ def omp(
 ) -> None:  # fmt: skip
     """For unit `y` with correlations `start`, until `work` is full or the residual is no longer than `noise`."""
     limit, n = len(work) - WAITING - 2, len(gram)
-    correlation, rows, basis = work[0], work[1 : WAITING + 2], work[WAITING + 2 :]
+    tiles, rows, basis = work[0], work[1 : WAITING + 2], work[WAITING + 2 :].reshape(-1, limit, LANES)
     waiting, done = np.empty(WAITING, np.int64), np.empty(WAITING, np.int64)
+    correlation = tiles.reshape(-1)
     bits = correlation.view(np.int32)
     factor, chosen, values = np.empty((limit, limit), gram.dtype), np.empty(limit, np.int64), np.empty(limit)
     for s in range(len(y)):
@@ -213,11 +187,12 @@ def omp(
                 slot = i if waiting[i] == atom else slot
             if slot < 0 and LOOK_AHEAD_FROM <= k < limit - 4:
                 slot, block = block, (block + 4) % WAITING
-                done[slot : slot + 4] = k - k % 4
-                _look_ahead(gram, basis, correlation, rows, waiting, slot, done[slot])
+                done[slot : slot + 4] = k
+                _look_ahead(gram, basis, correlation, rows, waiting, slot, k)
             if slot < 0:
-                _copy(rows[-1], gram[atom])
-            values[k] = _add_atom(gram, basis, factor, correlation, rows[slot], 0 if slot < 0 else done[slot], k, atom)
+                values[k] = _add_atom(gram, basis, factor, tiles, gram[atom], 0, k, atom)
+            else:
+                values[k] = _add_atom(gram, basis, factor, tiles, rows[slot], done[slot], k, atom)
             if values[k]:
                 chosen[k], energy, k = atom, energy - values[k] ** 2, k + 1
         _backward(factor, values, k)
@@ -249,7 +224,7 @@ def _log(value: Any) -> Any:
 
 
 @compiled(
-    "void(f4[:,::1], f4[:,:,::1], f4[:,:,::1], i8[:,::1], f8[:,::1], i8[::1], f8[::1], f8[::1], i8[::1], "
+    "void(f4[:,:,::1], f4[:,:,:,::1], f4[:,:,::1], i8[:,::1], f8[:,::1], i8[::1], f8[::1], f8[::1], i8[::1], "
     "f4[:,::1], f4[:,::1], f4[:,::1], f4[:,::1], f4[:,::1], i8, i8)"
 )
 def map_steps(
@@ -263,7 +238,9 @@ def map_steps(
     """
     one, half, n = np.float32(1), np.float32(0.5), len(gram)
     for j, s in enumerate(active):
-        correlation, row, basis, gains = work[s, 0], work[s, 1], work[s, 2:], score[j]
+        limit, tiles, gains = work.shape[1] - 1, work[s, 0], score[j]
+        correlation, basis = tiles.reshape(-1), work[s, 1:].reshape(-1, limit, LANES)
+        unexplained = outside[s].reshape(-1, LANES)
         for _ in range(count):
             k = size[s]
             # The pixels not yet chosen are noise too, so the residual gives the noise level.
@@ -271,26 +248,27 @@ def map_steps(
             for c in range(n):
                 u, v, free = mean[s, c], variance[s, c], outside[s, c]
                 q, t = correlation[c] * precision, max(free, np.float32(0)) * precision
-                spread = one + v * t
-                gain = half * ((v * q * q + (q + q - u * t) * u) / spread - _log(spread)) + odds[j, c]
+                width = one + v * t
+                gain = half * ((v * q * q + (q + q - u * t) * u) / width - _log(width)) + odds[j, c]
                 gains[c] = gain if free > np.float32(1e-4) else np.float32(-1e30)
             atom = _highest(gains)
             if gains[atom] < -1e29:
                 energy[s] = 0
                 break
-            _copy(row, gram[atom])
-            values[s, k] = _add_atom(gram, basis, factor[s], correlation, row, 0, k, atom)
+            values[s, k] = _add_atom(gram, basis, factor[s], tiles, gram[atom], 0, k, atom)
             if not values[s, k]:
                 outside[s, atom] = 0
                 continue
             chosen[s, k], size[s] = atom, k + 1
             energy[s] = max(energy[s] - values[s, k] ** 2, 1e-30)
-            for c in range(n):
-                outside[s, c] -= basis[k, c] * basis[k, c]
+            for tile in range(len(basis)):
+                store(
+                    unexplained, (tile,), load(unexplained, (tile,)) - load(basis, (tile, k)) * load(basis, (tile, k))
+                )
             outside[s, atom] = -1
             if energy[s] < 1e-4:  # subtraction has lost its digits: estimate it from the correlations
                 energy[s] = max(np.sum(correlation * correlation) * m / n, 1e-30)
-            if k + 1 == len(basis) or energy[s] <= max(noise[s] * (m - k - 1), (3 * EXACT) ** 2):
+            if k + 1 == limit or energy[s] <= max(noise[s] * (m - k - 1), (3 * EXACT) ** 2):
                 energy[s] = 0
                 break
 

@@ -8,9 +8,11 @@ import spams
 from sklearn.linear_model import orthogonal_mp
 
 import csbench
+from csbench.execute.pace import Pace
 
 SIZES = ((128, 64), (300, 150), (500, 200))
 REPORT = []
+PACE = Pace()
 
 
 def unit_matrix(m, n=784):
@@ -45,6 +47,8 @@ def side_by_side(calls, rounds=5, budget=2.0):
     for _ in range(rounds):
         for index, (function, batch) in enumerate(calls):
             if sum(times[index]) < budget:
+                PACE.patience = 3.0
+                PACE.wait_for_calm()
                 start = time.perf_counter()
                 answers[index] = function(batch)
                 times[index].append(time.perf_counter() - start)

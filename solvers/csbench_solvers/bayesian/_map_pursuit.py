@@ -10,6 +10,7 @@ import numpy as np
 import csbench
 from csbench import Array, Problem, State
 from csbench_solvers import _kernels
+from csbench_solvers._compiled import aligned, tiled
 from csbench_solvers._conditioning import conditioned
 from csbench_solvers._fields import Count, Positive
 from csbench_solvers._iteration import row_norms
@@ -73,7 +74,7 @@ class MAPPursuit(csbench.SparseSolver):
     def setup_sparse(self, matrix: Array, problem: Problem) -> None:
         self.system = conditioned(matrix, always_whiten=not self.sigma)
         self.unit_atoms = np.ascontiguousarray(self.system.matrix.T)
-        self.gram = _kernels.padded_gram(self.system.matrix, np.float32)
+        self.gram = tiled(self.unit_atoms @ self.unit_atoms.T, np.float32)
         lengths = np.where(np.isfinite(self.system.lengths), self.system.lengths, 0)
         self.mean, self.variance = (
             self.state()["value_mean"] * lengths,
@@ -97,11 +98,12 @@ class MAPPursuit(csbench.SparseSolver):
     def _pursue(self, y: Array, mean: Array, variance: Array, noise: Array) -> tuple[Array, Array, Array]:
         count, m = y.shape
         limit = max(m - 2, 1)
-        work = _kernels.aligned((count, limit + 2, self.gram.shape[1]), np.float32)
-        work[:, 0, self.n :], work[:, 0, : self.n] = 0, y @ self.unit_atoms.T
+        work = aligned((count, limit + 1, *self.gram.shape[1:]), np.float32)
+        work[:, 0] = tiled(y @ self.unit_atoms.T, np.float32)
         factor, chosen = np.empty((count, limit, limit), np.float32), np.empty((count, limit), np.int64)
         values, size, energy = np.empty((count, limit)), np.zeros(count, np.int64), np.square(y).sum(1)
-        outside = np.tile(self.gram.diagonal(), (count, 1))
+        outside = np.zeros((count, self.gram[0].size), np.float32)
+        outside[:, : self.n] = self.gram.reshape(self.n, -1).diagonal()
         beliefs = np.tile(self.frequency, (count, 1))
         while len(active := np.flatnonzero(energy)):
             odds = np.ascontiguousarray(self.prior_weight * self.prior_odds(beliefs[active]), np.float32)
@@ -110,7 +112,7 @@ class MAPPursuit(csbench.SparseSolver):
                 self.gram, work, factor, chosen, values, size, energy, noise, active,
                 mean, variance, odds, score, outside, m, self.refresh,
             )  # fmt: skip
-            beliefs[active] = np.where(outside[active] < -0.5, 1, (beliefs[active] + sigmoid(score)) / 2)
+            beliefs[active] = np.where(outside[active, : self.n] < -0.5, 1, (beliefs[active] + sigmoid(score)) / 2)
         x = np.zeros((count, self.n))
         _kernels.map_solution(self.unit_atoms, y, factor, chosen, values, size, x)
         return x, size, beliefs.clip(1e-4, 1)

@@ -7,10 +7,10 @@ from scipy.sparse import csc_array
 
 import csbench
 from csbench import Array, Problem, State
+from csbench_solvers._compiled import compiled
 from csbench_solvers._conditioning import column_lengths
 from csbench_solvers._fields import Count, Share
 from csbench_solvers._iteration import row_norms
-from csbench_solvers._kernels import compiled
 
 DAMPING = 0.7
 

@@ -6,10 +6,10 @@ import numpy as np
 
 import csbench
 from csbench import Array, Problem
+from csbench_solvers._compiled import compiled
 from csbench_solvers._conditioning import conditioned
 from csbench_solvers._fields import Count, Positive
 from csbench_solvers._iteration import row_norms
-from csbench_solvers._kernels import compiled
 
 
 @compiled("i8(f8[:,::1], f8[::1], f8, i8, f8[::1])")

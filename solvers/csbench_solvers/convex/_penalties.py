@@ -14,9 +14,12 @@ class L1:
         self.weights = on_device(weights, device, np.float32)
         self.uniform = bool((weights == 1).all())
 
-    def excess(self, v: Batch, scale: Batch) -> Batch:
-        """v - prox(v), a subgradient."""
-        return v.clip(-1, 1) if self.uniform else clamp(v, -self.weights, self.weights)
+    def prox(self, v: Batch, scale: Batch) -> Batch:
+        return self.shrunk(v)
+
+    def shrunk(self, v: Batch) -> Batch:
+        excess = v.clip(-1, 1) if self.uniform else clamp(v, -self.weights, self.weights)
+        return namespace(v).subtract(v, excess, out=excess)
 
     def spread(self, x: Batch) -> Batch:
         """A point as the variable that splitting iterates on."""
@@ -24,6 +27,10 @@ class L1:
 
     def gather(self, v: Batch) -> Batch:
         return v
+
+    def agreeing(self, z: Batch, v: Batch) -> Batch:
+        """The point in which `v` is reflected, once the copies in the variable are made to agree."""
+        return z
 
     def feasible(self, x: Batch, scale: Batch) -> Batch:
         return x
@@ -39,22 +46,25 @@ class L1:
 class BoxedL1(L1):
     def __init__(self, weights: Array, low: Array, high: Array, device: str) -> None:
         super().__init__(weights, device)
-        self.low, self.high = (on_device(each, device, np.float32) for each in (low, high))
+        # Equal limits stay one number, which spares each step two passes over the batch.
+        self.low, self.high = (
+            on_device(each if np.ptp(each) else each[:1], device, np.float32) for each in (low, high)
+        )
 
-    def excess(self, v: Batch, scale: Batch) -> Batch:
-        return v - self.feasible(v - super().excess(v, scale), scale)
+    def prox(self, v: Batch, scale: Batch) -> Batch:
+        return self.feasible(self.shrunk(v), scale)
 
     def feasible(self, x: Batch, scale: Batch) -> Batch:
         return clamp(x, self.low * scale, self.high * scale)
 
     def lower_bound(self, linear: Batch, u: Batch, v: Batch, scale: Batch) -> Batch:
         xp, low, high = namespace(u), self.low * scale, self.high * scale
-        x = self.feasible(v - super().excess(v, scale), scale)
+        x = self.prox(v, scale)
         room = xp.where(u > 0, x < high, x > low)
 
         def bound(t: Batch) -> Batch:
             # The best x in the box against t u is at a corner, or as near zero as the box allows.
-            pull = t * u - super(BoxedL1, self).excess(t * u, scale)
+            pull = self.shrunk(t * u)
             best = xp.where(pull > 0, high, xp.where(pull < 0, low, clamp(0 * u, low, high)))
             return t * linear - dots(t * u, best) + self.value(best)
 
@@ -72,9 +82,12 @@ class L1InBox(L1):
         signal = c @ self.atoms
         return signal - clamp(signal, self.low * scale, self.high * scale)
 
-    def excess(self, v: Batch, scale: Batch) -> Batch:
+    def prox(self, v: Batch, scale: Batch) -> Batch:
         n = len(self.atoms)
-        return namespace(v).concat([v[:, :n].clip(-1, 1), self._outside(v[:, n:], scale) @ self.atoms.T], axis=1)
+        return namespace(v).concat([self.shrunk(v[:, :n]), self.feasible(v[:, n:], scale)], axis=1)
+
+    def agreeing(self, z: Batch, v: Batch) -> Batch:
+        return v - z + self.spread(self.gather(2 * z - v))
 
     def spread(self, x: Batch) -> Batch:
         return namespace(x).concat([x, x], axis=1)

@@ -15,9 +15,12 @@ from csbench_solvers._least_squares import SupportFitter
 from csbench_solvers.convex._ball import Ball, shares
 from csbench_solvers.convex._bpdn_problem import BPDNProblem
 from csbench_solvers.convex._penalties import L1, BoxedL1, L1InBox
+from csbench_solvers.convex._splitting import SparseProduct, relax
 
-STRIDE = 12
-SPARSE_SCALE, SPARSE_AGE = 6.0, 6.0
+STRIDE = 16
+NEAR, POLISHES = 3.0, 3
+"""A duality gap within this many tolerances earns its bound that many steps of polishing."""
+SPARSE_SCALE, SPARSE_AGE = 4.5, 6.0
 """For sparse solutions: the inverse step, and the anchor's age that gives an over-relaxation of 1.7."""
 SLACK = 1.008
 """With bounds, the residual only approaches epsilon. Within this factor, it counts as met."""
@@ -45,6 +48,7 @@ class BPDN(BPDNProblem):
         # Unequal columns slow splitting down, so solve for x * lengths, with weights on the norm.
         self.lengths = np.full(self.n, typical) if in_basis or np.ptp(lengths) < typical else lengths
         self.ball = Ball(matrix / self.lengths, self.device)
+        self.measure_sparse = SparseProduct(self.ball.rows)
         self.penalty = L1(typical / self.lengths, self.device)
         if self.bounded and self.bounds:
             low, high = self.bounds
@@ -66,64 +70,60 @@ class BPDN(BPDNProblem):
         rows.sparse = rows.age[:, 0] > 0
         rows.x = rows.b @ self.ball.rows
         rows.v, rows.anchor = self.penalty.spread(rows.x), self.penalty.spread(rows.x + 0)
+        rows.seen, rows.seen_anchor = rows.b + 0, rows.b + 0
         found = iterate(rows, self._advance, STRIDE, self.iterations)
         x = found.x / scale
-        if not self.bounded:
+        if self.bounded and self.bounds:
+            x = self.clipped(x / self.lengths, self.bounds)
+        else:
             x = self.ball.project(x, b, radius)
-            if not self.radius:
-                self._finish_on_support(x, y)
-        x /= self.lengths
-        if not self.bounded:
-            x[np.linalg.norm(y, axis=1) <= self.radius] = 0
-        elif self.bounds:
-            x = x.clip(*self.bounds) if self.atoms is None else (x @ self.atoms).clip(*self.bounds) @ self.atoms.T
+            (self._use_up_radius if self.radius else self._finish_on_support)(x, y)
+            x /= self.lengths
         allowed = 1.01 * self.radius or 2 * ZERO * row_norms(y)[:, 0]
         met = np.linalg.norm(x @ self.matrix.T - y, axis=1) <= allowed
         assert found.converged is not None
         return csbench.Solution(x, found.iterations, found.converged & met)
 
     def _advance(self, rows: Rows, count: int) -> Batch:
-        penalty, basis = self.penalty, self.ball.rows
+        """With V the ball's rows, `seen` is V v. Keeping it up to date leaves only the sparse z to multiply by V."""
+        penalty = self.penalty
         for step in range(count):
             last = step == count - 1
-            excess = penalty.excess(rows.v, rows.scale)
-            reflected = rows.v - excess
-            reflected -= excess
-            centre = penalty.gather(reflected)
-            misfit = centre @ basis.T
+            z = penalty.agreeing(penalty.prox(rows.v, rows.scale), rows.v)
+            seen_z = self.measure_sparse(penalty.gather(z))
+            misfit = seen_z - rows.seen
+            misfit += seen_z
             misfit -= rows.b
             if self.radius:
                 if step % 3 == 0 or last:
                     share, rows.mu = shares(misfit, self.ball.squares, rows.radius, rows.mu, 1 + last)
                 misfit *= share
+            move = misfit @ self.ball.rows
             if last:
-                break
-            misfit *= 2
-            if centre is not reflected:
-                reflected = 2 * penalty.spread(centre) - reflected
-            reflected -= penalty.spread(misfit @ basis)
-            self._anchor(rows, reflected)
-        move = misfit @ basis
-        x = centre - move
-        done = self._judge(rows, x, misfit, move)
-        self._restart(rows, 2 * penalty.spread(x) - reflected)
+                done = self._judge(rows, penalty.gather(z), seen_z - rows.b, -misfit, -move)
+                midpoint = z - penalty.spread(move)
+                change = midpoint - rows.v
+            rows.age += ~rows.sparse[:, None]
+            weight = rows.age / (rows.age + 1)
+            relax(rows.v, z, penalty.spread(move), rows.anchor, rows.sparse, weight)
+            relax(rows.seen, seen_z, misfit, rows.seen_anchor, rows.sparse, weight)
+        self._restart(rows, midpoint, dots(change, change) ** 0.5)
         return done
 
-    @staticmethod
-    def _anchor(rows: Rows, v: Batch) -> None:
-        rows.anchor[rows.sparse] = rows.v[rows.sparse]
-        rows.age += ~rows.sparse[:, None]
-        v -= rows.anchor
-        v *= rows.age / (rows.age + 1)
-        v += rows.anchor
-        rows.v = v
-
-    def _judge(self, rows: Rows, x: Batch, misfit: Batch, move: Batch) -> Batch:
-        xp, squares = namespace(x), self.ball.squares
-        linear = -dots(misfit, rows.b) - rows.radius * xp.sqrt(dots(misfit, misfit / squares))
-        rows.dual = xp.maximum(rows.dual, self.penalty.lower_bound(linear, -move, rows.v, rows.scale))
-        x = self.penalty.feasible(x, rows.scale)
+    def _judge(self, rows: Rows, z: Batch, misfit: Batch, multiplier: Batch, u: Batch) -> Batch:
+        """The estimate is the sparse z, moved into the ball. The proof comes from u, which is `multiplier` V."""
+        xp, squares = namespace(z), self.ball.squares
+        if self.radius:
+            misfit *= shares(misfit, squares, rows.radius, 0 * rows.mu, 2)[0]
+        x = self.penalty.feasible(z - misfit @ self.ball.rows, rows.scale)
         rows.x, primal = x / rows.unit, self.penalty.value(x)
+        rows.dual = xp.maximum(rows.dual, self._lower_bound(rows, slice(None), multiplier, u))
+        gap = (primal - rows.dual)[:, 0]
+        near = (gap > self.tolerance * rows.dual[:, 0]) & (gap < NEAR * self.tolerance * rows.dual[:, 0])
+        if near.any() and not self.bounded:
+            rows.dual[near] = xp.maximum(
+                rows.dual[near], self._lower_bound(rows, near, *self._polished(multiplier[near], u[near]))
+            )
         size = xp.sqrt(dots(rows.b, rows.b * squares))
         done = abs(primal - rows.dual) <= self.tolerance * rows.dual
         if not self.bounded:
@@ -133,31 +133,51 @@ class BPDN(BPDNProblem):
         # A dual bound far above the objective shows that no signal within the bounds explains y.
         return ((met & (done | (primal <= 1e-6 * size) | (size == 0))) | (rows.dual > 3 * primal + size))[:, 0]
 
-    def _restart(self, rows: Rows, v: Batch) -> None:
+    def _lower_bound(self, rows: Rows, some: Batch, multiplier: Batch, u: Batch) -> Batch:
+        least = (
+            dots(multiplier, rows.b[some]) - rows.radius[some] * dots(multiplier, multiplier / self.ball.squares) ** 0.5
+        )
+        return self.penalty.lower_bound(least, u, rows.v[some], rows.scale[some])
+
+    def _polished(self, multiplier: Batch, u: Batch) -> tuple[Batch, Batch]:
+        """The bound pays for u's largest excess over the weights, so a few steps that flatten the peaks tighten it."""
+        for _ in range(POLISHES):
+            excess = self.penalty.shrunk(u)
+            pull = self.measure_sparse(excess)
+            multiplier = multiplier - pull * (dots(excess, excess) / (dots(pull, pull) + 1e-30))
+            u = multiplier @ self.ball.rows
+        return multiplier, u
+
+    def _restart(self, rows: Rows, midpoint: Batch, gap: Batch) -> None:
         """Move the anchor where progress has stalled or been good, and balance the primal and dual steps."""
-        xp, penalty = namespace(v), self.penalty
-        change = v - rows.v
-        gap = xp.sqrt(dots(change, change))
+        xp, penalty = namespace(gap), self.penalty
         rows.total += STRIDE
         # Far from M non-zeros, plain over-relaxed steps converge linearly, and an anchor only holds them back.
         sparse = ((abs(rows.v[:, : self.n]) > penalty.weights).sum(1) < 0.8 * self.m) & (rows.total[:, 0] < 200)
         due = ((gap < 0.3 * rows.gap) | (rows.age > 0.5 * rows.total))[:, 0] | sparse | rows.sparse
-        fresh, before, scale = (rows.v[due] + v[due]) / 2, rows.anchor[due], rows.scale[due]
-        self._anchor(rows, v)
-        excess = penalty.excess(fresh, scale)
-        dual = excess - penalty.excess(before, scale)
-        primal = fresh - before - dual
+        fresh, before, scale = midpoint[due], rows.anchor[due], rows.scale[due]
+        z = penalty.prox(fresh, scale)
+        primal = z - penalty.prox(before, scale)
+        dual = fresh - before - primal
         factor = ((dots(dual, dual) + 1e-20) / (dots(primal, primal) + 1e-20)).clip(1 / 16, 16) ** 0.25
         plain = sparse[due][:, None]
         factor = xp.where(plain, SPARSE_SCALE, (factor * rows.unit[due]).clip(1e-2, 1e3)) / rows.unit[due]
-        rows.v[due] = rows.anchor[due] = (fresh - excess) * factor + excess
-        rows.sparse, rows.age[due], rows.gap[due] = (
-            sparse,
-            plain * (SPARSE_AGE + 0 * factor),
-            gap[due] * xp.sqrt(factor),
-        )
+        fresh += (factor - 1) * z
+        rows.v[due] = rows.anchor[due] = fresh
+        rows.seen[due] = rows.seen_anchor[due] = penalty.gather(fresh) @ self.ball.rows.T
+        rows.age[due], rows.gap[due] = plain * (SPARSE_AGE + 0 * factor), gap[due] * xp.sqrt(factor)
+        rows.sparse = sparse
         for name in ("b", "radius", "scale", "unit", "dual"):
             vars(rows)[name][due] *= factor
+
+    def _use_up_radius(self, x: Array, y: Array) -> None:
+        """Shrink an estimate until its residual reaches epsilon, as the optimum's does, or until it is zero."""
+        norms = row_norms(y)
+        image, y = (x / self.lengths) @ self.matrix.T / norms, y / norms
+        slack = ((self.radius / norms) ** 2 - dots(image - y, image - y)).clip(0)
+        along, energy = dots(image - y, image), dots(image, image) + 1e-300
+        x *= 1 - ((along + np.sqrt(along**2 + slack * energy)) / energy).clip(max=1)
+        x[np.linalg.norm(y, axis=1) <= self.radius / norms[:, 0]] = 0
 
     def _finish_on_support(self, x: Array, y: Array) -> None:
         """Where the largest entries alone explain y at no higher cost, that is the exact answer."""

@@ -60,7 +60,7 @@ class IHT(csbench.SparseSolver):
         self._finish(x, y)
         x /= self.system.lengths
         if self.bounds:
-            x = x.clip(*self.bounds) if self.atoms is None else (x @ self.atoms).clip(*self.bounds) @ self.atoms.T
+            x = self.clipped(x, self.bounds)
         return csbench.Solution(x, found.iterations, found.converged)
 
     def _advance(self, rows: Rows, count: int) -> Batch:

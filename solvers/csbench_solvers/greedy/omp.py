@@ -8,6 +8,7 @@ import numpy as np
 import csbench
 from csbench import Array, Problem
 from csbench_solvers import _kernels
+from csbench_solvers._compiled import aligned, tiled
 from csbench_solvers._conditioning import column_lengths
 from csbench_solvers._fields import Count
 from csbench_solvers._iteration import row_norms
@@ -30,14 +31,14 @@ class OMP(csbench.SparseSolver):
         # float32 is twice as fast, but cannot tell atoms apart that lie close together, or a nearly square system.
         squares = np.linalg.eigvalsh(self.unit_atoms.T @ self.unit_atoms)
         tame = squares[-1] < 10 * problem.n / problem.m and self.limit <= 0.8 * problem.m
-        self.gram = _kernels.padded_gram(self.unit_atoms.T, np.float32 if tame else np.float64)
+        self.gram = tiled(self.unit_atoms @ self.unit_atoms.T, np.float32 if tame else np.float64)
         self.correlator = np.ascontiguousarray(self.unit_atoms.T, self.gram.dtype)
 
     def recover(self, y: Array) -> csbench.Solution:
         norms = row_norms(y)
         y = y / norms
         x, steps = np.zeros((len(y), self.n)), np.empty(len(y), np.int64)
-        work = _kernels.aligned((self.limit + _kernels.WAITING + 2, self.gram.shape[1]), self.gram.dtype)
+        work = aligned((self.limit + _kernels.WAITING + 2, *self.gram.shape[1:]), self.gram.dtype)
         start, noise = y.astype(self.gram.dtype) @ self.correlator, self.sigma * math.sqrt(self.m)
         _kernels.omp(self.gram, self.unit_atoms, self.lengths, y, norms[:, 0], start, noise, work, x, steps)
         return csbench.Solution(x, steps)
