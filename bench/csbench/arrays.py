@@ -34,7 +34,10 @@ def real_array(values: ArrayLike, what: str) -> Array:
 
 def real_batch(values: ArrayLike, width: int, what: str) -> Array:
     """`values` as a finite (batch, width) array."""
-    array = real_array(values, what)
+    return require_width(real_array(values, what), width, what)
+
+
+def require_width(array: Array, width: int, what: str) -> Array:
     if array.ndim != 2 or array.shape[1] != width:
         raise InputError(f"{what}: expected shape (batch, {width}), one a row, but got shape {array.shape}.")
     return array

@@ -10,6 +10,10 @@ from csbench.arrays import Array, State, real_batch
 from csbench.contract import Solution, Solver
 from csbench.errors import InputError
 from csbench.problem import Problem
+from csbench.threads import limit_threads
+
+SHARED_SAMPLES = 12_000
+"""A smaller batch is not worth starting threads for."""
 
 
 class CheckedSolver(Solver):
@@ -19,8 +23,8 @@ class CheckedSolver(Solver):
     then `setup`; restoring is `setup` alone, so the two cannot disagree.
     """
 
-    chunk: ClassVar[int] = 256
-    """The most signals that `decode` gets at once."""
+    chunk = 256
+    """The most signals that `decode` gets at once. Those of under 1,024 samples come in multiples of it."""
     threaded: ClassVar[bool] = True
     """Whether chunks may be decoded side by side."""
 
@@ -72,14 +76,15 @@ class CheckedSolver(Solver):
         if not len(y):
             return Solution(np.empty((0, self.n)))
         threads = self.threads if self.threaded else 1
-        if len(y) <= self.chunk and (threads == 1 or len(y) < 16):
+        if len(y) < 2 or len(y) * self.n < SHARED_SAMPLES:
+            threads = 1
+        size = self.chunk * max(1, 1024 // self.n)
+        if threads == 1 and len(y) <= size:
             return self.decode(y)
-        chunks = np.array_split(y, threads * -(-len(y) // (self.chunk * threads)))
+        chunks = np.array_split(y, min(len(y), threads * -(-len(y) // (size * threads))))
         if threads == 1:
             return _joined([self.decode(chunk) for chunk in chunks])
-        from threadpoolctl import threadpool_limits
-
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+        with limit_threads(1, "blas"), ThreadPoolExecutor(threads) as pool:
             return _joined(list(pool.map(self.decode, chunks)))
 
     def checked(self, batch: Array, what: str) -> Array:

@@ -24,13 +24,15 @@ def cache_folder() -> Path:
 @contextmanager
 def replacing(path: Path) -> Generator[Path]:
     """A temporary path that becomes `path` once it is whole, so that no reader sees half a file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid4().hex}{PARTIAL}")
     try:
         yield partial
         partial.replace(path)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
 
 
 def write(path: Path, content: str | bytes) -> None:

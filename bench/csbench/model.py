@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from csbench import solvers, store
-from csbench.arrays import Array, real_array, real_batch
+from csbench.arrays import Array, real_array, require_width
+from csbench.checked import CheckedSolver
 from csbench.contract import Solver, defines
 from csbench.data import blocks
 from csbench.devices import require_device
 from csbench.errors import InputError
-from csbench.execute.calls import measured, solved
+from csbench.execute.calls import checked_output, measured, solved
 from csbench.execute.setting import Setting
 from csbench.folders import require_vacant, write
 from csbench.hashing import digest
@@ -26,6 +26,7 @@ from csbench.sensing import CHUNK, Noise
 from csbench.sources import Sources
 from csbench.study_file import read_study
 from csbench.suitability import unmet
+from csbench.threads import limit_threads
 
 FORMAT, VERSION, DESCRIPTION = "csbench-model", 1, "model.json"
 PROBLEM_FIELDS = ("m", "shape", "bounds", "basis", "signal_noise", "snr", "seed")
@@ -47,7 +48,7 @@ class Model:
         if self.block and x.ndim == 3:
             y = [self.encode(blocks.cut(image, self.block)) for image in x]
             return np.reshape(y, (len(x), *blocks.grid(x.shape[1:], self.block), problem.m))
-        x = real_batch(x.reshape(len(x), problem.n) if x.shape[1:] == problem.shape else x, problem.n, "signals")
+        x = require_width(x.reshape(len(x), problem.n) if x.shape[1:] == problem.shape else x, problem.n, "signals")
         if problem.bounds and x.size:
             margin = 2 * (problem.bounds[1] - problem.bounds[0])
             if x.min() < problem.bounds[0] - margin or x.max() > problem.bounds[1] + margin:
@@ -61,19 +62,20 @@ class Model:
 
     def decode(self, measurements: ArrayLike) -> Array:
         """(count, M) -> (count, N), clipped to the data's bounds. A grid of blocks gives images, with their padding."""
-        y, (m, n) = (
-            real_array(measurements, "measurements").astype(np.float64),
-            (self.problem.m, self.problem.n),
-        )
+        y, m, n = real_array(measurements, "measurements").astype(np.float64), self.problem.m, self.problem.n
         if self.block and y.ndim == 4:
-            real_batch(y[:, 0, 0], m, "measurements")
+            require_width(y[:, 0, 0], m, "measurements")
             size = y.shape[1] * self.block, y.shape[2] * self.block
             x = np.array([blocks.join(solved(self.solver, grid, n).x, size, self.block) for grid in y])
         else:
-            y, x = real_batch(y, m, "measurements"), np.empty((len(y), n))
-            for start in range(0, len(y), CHUNK):
-                x[start : start + CHUNK] = solved(self.solver, y[start : start + CHUNK], n).x
+            x = self._decode_rows(require_width(y, m, "measurements"))
         return x.clip(*self.problem.bounds, out=x) if self.problem.bounds else x
+
+    def _decode_rows(self, y: Array) -> Array:
+        if len(y) > CHUNK and not isinstance(self.solver, CheckedSolver):  # which splits a batch itself
+            return np.concatenate([self._decode_rows(y[start : start + CHUNK]) for start in range(0, len(y), CHUNK)])
+        shape = len(y), self.problem.n
+        return checked_output(self.solver.reconstruct(y), shape, "reconstruct") if len(y) else np.empty(shape)
 
     def save(self, folder: str | Path) -> None:
         folder = Path(folder).expanduser()
@@ -81,7 +83,8 @@ class Model:
         state = {name: np.asarray(values) for name, values in self.solver.state().items()}
         for name in (name for name, values in state.items() if values.dtype.hasobject):
             raise InputError(f"{self.name}: state() must give plain arrays, but {name!r} holds Python objects.")
-        self._require_restorable(state)
+        with limit_threads(self.problem.threads):  # as in the fit: other rounding can lead an iteration elsewhere
+            self._require_restorable(state)
         folder.mkdir(parents=True, exist_ok=True)
         np.savez(folder / "state.npz", allow_pickle=False, **state)
         if not self.solver.learns_sensing:
@@ -99,7 +102,7 @@ class Model:
     def _require_restorable(self, state: dict[str, Array]) -> None:
         """A solver that learns but has no `state` would be saved as an untrained one."""
         low, high = self.problem.bounds or (0, 1)
-        x = np.random.default_rng(0).uniform(low, high, (2, self.problem.n))
+        x = np.random.default_rng(0).uniform(low, high, (1, self.problem.n))
         advice = f"{self.name} cannot be saved: define state() and restore(problem, state) to carry what it learns."
         try:
             twin = replace(self, solver=type(self.solver)(**solvers.parameters_of(self.solver)))
@@ -128,7 +131,7 @@ def fit(
     require_device(study.device)
     instance, sources = solvers.build(ref, params or {}), Sources(announce)
     sources.check(part, 1)
-    label, data, point, _ = next(sources.points(part))
+    label, data, point, _ = sources.points(part)[0]
     matrix = (
         None
         if instance.learns_sensing
@@ -140,7 +143,7 @@ def fit(
         raise InputError(reason)
     problem = setting.problem()
     # More threads would sum in another order, and train another model than the run's.
-    with threadpool_limits(study.threads):
+    with limit_threads(study.threads):
         if defines(instance, "prepare"):
             instance.prepare(setting.shared().problem())
         instance.fit(problem)

@@ -2,13 +2,13 @@
 
 import shlex
 from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 import tomli_w
@@ -63,15 +63,16 @@ def run(
     `solver` adds to the study's solvers; `only` and `part` narrow it.
     """
     with (
+        ThreadPoolExecutor(1) as background,
         closing(TerminalProgress(progress)) as shown,
-        planned(study, out, jobs, scheduler, shown, options) as ready,
+        ExitStack() as stack,
     ):
+        # The report's libraries load while the workers start.
+        loading = background.submit(import_module, "csbench.report.writer")
+        ready = stack.enter_context(planned(study, out, jobs, scheduler, shown, options))
         folder = ready.folder
         with store.claimed(folder, ready.identity):
-            # The report's libraries load while the workers start.
-            loading = Thread(target=import_module, args=["csbench.report.writer"], daemon=True)
-            loading.start()
-            finished = execute(ready.pipeline, ready.cells, shown, before_timing=loading.join)
+            finished = execute(ready.pipeline, ready.cells, shown, before_timing=loading.result)
             from csbench.analysis.results import Results
             from csbench.record import record
 
@@ -134,7 +135,7 @@ def planned(
         else:
             require_device(study.device)
         pipeline = Pipeline(executor, local, Cache(cache), Turns(progress.say))
-        stack.enter_context(pipeline.pace.listening())
+        stack.callback(pipeline.stop_listening)
         pipeline.journal = Cache(folder / store.JOURNAL)
         cells = plan(
             study,

@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import typing
 from annotationlib import Format
+from functools import lru_cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from pkgutil import resolve_name
@@ -126,8 +127,8 @@ def _put_on_path(folder: Path) -> None:
     sys.path.insert((standard or [sys.path.index(sysconfig.get_path("stdlib"))])[0] + 1, str(folder))
 
 
-def _checked(name: str, cls: type[Solver], params: Params) -> Params:
-    signature = inspect.signature(cls, annotation_format=Format.FORWARDREF)
+def _checked(name: str, cls: type, params: Params) -> Params:
+    signature = _signature(cls)
     for key in params:
         if key not in signature.parameters:
             raise unknown(f"parameter of {name}", key, signature.parameters)
@@ -135,23 +136,32 @@ def _checked(name: str, cls: type[Solver], params: Params) -> Params:
         named = parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
         if named and parameter.default is parameter.empty and key not in params:
             raise InputError(f"{name} needs a value for its parameter {key!r}.")
-    if not params:
-        return {}
-    from pydantic import ConfigDict, TypeAdapter, ValidationError
+    return {key: _checked_value(name, cls, key, given) for key, given in params.items()}
+
+
+def _checked_value(name: str, cls: type, key: str, given: Any) -> Any:
+    from pydantic import ValidationError
+
+    value = given.item() if isinstance(given, np.generic) else given
+    try:
+        # Text and lists may stand for paths and tuples, but 1.5 or true is never an integer.
+        return _validator(cls, key).validate_python((value,), strict=isinstance(value, int | float))[0]
+    except ValidationError as error:
+        raise InputError(f"{name}: {key} = {value!r} is not valid. {error.errors()[0]['msg']}.") from None
+
+
+@lru_cache
+def _signature(cls: type) -> inspect.Signature:
+    return inspect.signature(cls, annotation_format=Format.FORWARDREF)
+
+
+@lru_cache
+def _validator(cls: type, key: str) -> Any:
+    from pydantic import ConfigDict, TypeAdapter
 
     try:
-        hints = typing.get_type_hints(cls, include_extras=True)
+        hint = typing.get_type_hints(cls, include_extras=True).get(key, Any)
     except NameError:  # annotated with names that only a type checker imports
-        hints = {}
-    checked = {}
-    for key, given in params.items():
-        value = given.item() if isinstance(given, np.generic) else given
-        config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
-        adapter: Any = TypeAdapter(tuple[hints.get(key, Any)], config=config)  # type: ignore[misc,arg-type]
-        try:
-            # Text and lists may stand for paths and tuples, but 1.5 or true is never an integer.
-            strict = isinstance(value, int | float)
-            (checked[key],) = adapter.validate_python((value,), strict=strict)
-        except ValidationError as error:
-            raise InputError(f"{name}: {key} = {value!r} is not valid. {error.errors()[0]['msg']}.") from None
-    return checked
+        hint = Any
+    config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+    return TypeAdapter(tuple[hint], config=config)  # type: ignore[valid-type,arg-type]

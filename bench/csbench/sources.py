@@ -19,6 +19,9 @@ MAX_CELLS = 200_000
 DEFAULT_RATES = (0.1, 0.2, 0.3, 0.5)
 SWEPT = ("block", "seed", "signal_noise", "snr", "bits", "basis", "batch_size", "matrix")
 
+type Point = tuple[str, Data, dict[str, Any], int]
+"""The data set's label, its data, the swept values and M."""
+
 
 def grid(table: dict[str, Any]) -> list[dict[str, Any]]:
     """Every combination of the table's lists."""
@@ -37,7 +40,8 @@ class Sources:
         self._announce, self._cells = announce, 0
         self._data: dict[str, Data] = {}
         self._labels: dict[tuple[str, str], str] = {}
-        self.matrix = cache(self._matrix)
+        self._points: dict[str, list[Point]] = {}
+        self.matrix, self._matrix_file = cache(self._matrix), cache(matrices.matrix_file)
 
     def check(self, part: Part, variants: int) -> None:
         points = grid({key: getattr(part.protocol, key) for key in SWEPT})
@@ -52,7 +56,12 @@ class Sources:
             if m > data.training.n:
                 raise InputError(f"M must be between 1 and N = {data.training.n} for {label}, but is {m}.")
 
-    def points(self, part: Part) -> Iterator[tuple[str, Data, dict[str, Any], int]]:
+    def points(self, part: Part) -> list[Point]:
+        if part.name not in self._points:
+            self._points[part.name] = list(self._walk(part))
+        return self._points[part.name]
+
+    def _walk(self, part: Part) -> Iterator[Point]:
         for spec in part.dataset:
             for options in grid({"name": spec} if isinstance(spec, str) else spec):
                 for point in grid({key: getattr(part.protocol, key) for key in SWEPT}):
@@ -91,7 +100,7 @@ class Sources:
 
     def _matrix(self, spec: str, m: int, shape: tuple[int, ...], seed: int, trial: int) -> tuple[Shared, str]:
         """The matrix, and for one from a file, the digest that tells it from others of its name."""
-        matrix = Shared.of(matrices.matrix(spec, m, shape, seed=seed, trial=trial))
+        matrix = Shared.of(matrices.find_matrix(spec, m, shape, seed, trial, self._matrix_file))
         if not Path(spec).is_absolute():
             return matrix, ""
         if trial == 0:

@@ -6,11 +6,15 @@ from types import SimpleNamespace
 import numpy as np
 
 from csbench import Array, Solution
-from csbench_solvers._device import Batch, on_host
+from csbench_solvers._device import Batch, on_device, on_host
 
 
 class Rows(SimpleNamespace):
     """The iterates: arrays with one row for each unfinished signal. `x` is the estimate."""
+
+
+def rows_on(device: str, start: dict[str, Array]) -> Rows:
+    return Rows(**{name: on_device(values, device, np.float32) for name, values in start.items()})
 
 
 def iterate(rows: Rows, advance: Callable[[Rows, int], Batch], stride: int, limit: int) -> Solution:
@@ -40,9 +44,11 @@ def dots(a: Batch, b: Batch) -> Batch:
 
 def row_norms(y: Array) -> Array:
     """A column of lengths to divide by, so that tolerances are relative and float32 never overflows."""
-    largest = np.abs(y).max(1, keepdims=True)
-    largest[largest == 0] = 1
-    return np.asarray(largest * np.maximum(np.linalg.norm(y / largest, axis=1, keepdims=True), 1))
+    norms = np.sqrt(np.einsum("ij,ij->i", y, y))
+    if not 1e-150 < norms.min() <= norms.max() < 1e150:  # zero, or squares that leave float64's range
+        norms = np.hypot.reduce(y, 1, initial=0)
+        norms[norms == 0] = 1
+    return np.asarray(norms[:, None])
 
 
 def clamp(values: Batch, low: Batch, high: Batch) -> Batch:

@@ -10,9 +10,9 @@ from csbench_solvers._kernels import gather_block
 class SupportFitter:
     """Fits by the Gram matrix, whose blocks are cheaper to gather than to compute."""
 
-    def __init__(self, matrix: Array, dtype: type[np.floating] = np.float64) -> None:
+    def __init__(self, matrix: Array, dtype: type[np.floating] = np.float64, gram: Array | None = None) -> None:
         self.atoms = np.ascontiguousarray(matrix.T, dtype)
-        self.gram = (matrix.T @ matrix).astype(dtype)
+        self.gram = matrix.T @ matrix if gram is None else gram.astype(dtype)
         # A slight ridge, so that dependent atoms share their value.
         self.gram.flat[:: len(self.gram) + 1] += 4 * np.finfo(dtype).eps * self.gram.diagonal().max()
 

@@ -17,7 +17,16 @@ def moments(signals: Array) -> tuple[Array, Array]:
 
 def principal_axes(covariance: Array, count: int) -> Array:
     """The `count` directions of most variance, as rows, largest first."""
-    axes = np.linalg.eigh(covariance).eigenvectors[:, ::-1][:, :count].T
+    from scipy.linalg import lapack  # here, since it would double the time that a saved `lmmse` takes to open
+
+    factor, order, rank, _ = lapack.dpstrf(covariance, lower=True)
+    if rank < len(covariance) / 2:  # from few signals: work in their span, and fill up with directions outside it
+        root = np.tril(factor[:, :rank])[np.argsort(order)]
+        inside = (root @ np.linalg.eigh(root.T @ root).eigenvectors)[:, ::-1]
+        filling = np.random.default_rng(0).standard_normal((max(count - rank, 0), len(covariance)))
+        axes = np.linalg.qr(np.hstack([inside[:, :count], filling.T])).Q.T
+    else:
+        axes = np.linalg.eigh(covariance).eigenvectors[:, ::-1][:, :count].T
     # LAPACK's choice of sign differs between machines, and noise would then score differently.
     return np.ascontiguousarray(axes * np.sign(axes[np.arange(count), np.abs(axes).argmax(1)])[:, None])
 

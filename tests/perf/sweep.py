@@ -1,14 +1,17 @@
-"""Every solver's speed on sizes that it was not tuned for, as a Markdown table.
+"""The speed of every solver and command on sizes that nothing was tuned for, as Markdown tables.
 
-    python tests/perf/sweep.py [SOLVER ...]
+    python tests/perf/sweep.py [SOLVER | commands ...]
 
 M is 0.3 N, and signals have N / 25 non-zeros. A point that would take over LIMIT seconds is skipped, and shown as "-".
 """
 
 import math
+import os
 import subprocess
 import sys
 import time
+from contextlib import chdir
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,64 +22,124 @@ from threadpoolctl import threadpool_limits
 import csbench
 from csbench import registry
 
-LENGTHS, BATCHES, LIMIT = (100, 1024, 4096), (1, 32, 10_000), 15
-COLUMNS = [(batch, np.float64, 1) for batch in BATCHES] + [(BATCHES[-1], np.float32, 1), (BATCHES[-1], np.float64, 2)]
-SKIPPED = {("bpdn_cvxpy", 4096), ("deepinverse", 4096), ("gmm", 4096)}
+LENGTHS, LIMIT = (100, 1024, 4096), float(os.environ.get("LIMIT", 30))
+COLUMNS = {
+    "1": (1, np.float64, 1),
+    "32": (32, np.float64, 1),
+    "32, float32": (32, np.float32, 1),
+    "10,000": (10_000, np.float64, 1),
+    "10,000, float32": (10_000, np.float32, 1),
+    "10,000, two threads": (10_000, np.float64, 2),
+}
+TOO_SLOW = {("bpdn_cvxpy", 4096), ("bcs_lp", 4096), ("deepinverse", 4096)}
 
 
-def milliseconds(make, y):
+def line(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*titles):
+    print()
+    line(*titles)
+    print("|---" + "|--:" * (len(titles) - 1) + "|")
+
+
+def figure(value):
+    return f"{value:,.0f}" if value >= 100 else f"{float(f'{value:.2g}'):g}"
+
+
+def seconds(function, *arguments, **options):
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return figure(time.perf_counter() - start)
+
+
+def command(text):
+    words = [sys.executable, "-Pm", "csbench", *text.split()]
+    return seconds(subprocess.run, words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def microseconds(make, y):
     """Each column's time a signal. `make(threads)` gives the function to time."""
-    cells, last = [], 0.0
-    for batch, dtype, threads in COLUMNS:
+    cells, last, functions = [], 0.0, {}
+    for batch, dtype, threads in COLUMNS.values():
         if last * batch > LIMIT:
             cells.append("-")
             continue
         with threadpool_limits(threads):
-            function = make(threads)
-            function(y[:1])
-            (last,), _ = peers.side_by_side([(function, y[:batch].astype(dtype))], 5, 0.5)
-        cells.append(f"{1e3 * last:.3g}")
+            if threads not in functions:
+                functions[threads] = make(threads)
+                functions[threads](y[:1])
+            (last,), _ = peers.side_by_side([(functions[threads], y[:batch].astype(dtype))], 7, 0.5)
+        cells.append(figure(1e6 * last))
     return cells
 
 
-def by_command(folder, y):
-    """The seconds of a whole `csbench decode` of 32 signals."""
-    np.save(folder / "y.npy", y[:32])
-    command = [sys.executable, "-m", "csbench", "decode", folder / "model", folder / "y.npy", "--out", folder / "x.npy"]
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return f"{time.perf_counter() - start:.1f}"
-
-
-def rows(name, n, folder):
+def solver_lines(name, n):
     plain, m, k, side = csbench.solver(name), round(0.3 * n), n // 25, math.isqrt(n)
-    data = csbench.dataset("sparse", length=n, sparsity=k, count=BATCHES[-1])
-    np.save(folder / "train.npy", data.train[:400].reshape(-1, side, side))
-    params = {"epochs": 1} if hasattr(plain, "epochs") else {"omp": {"sparsity": k}}.get(name, {})
+    data = csbench.dataset("sparse", length=n, sparsity=k, count=10_000)
+    np.save("train.npy", data.train[:400].reshape(-1, side, side))
+    param = "-p epochs=1" if hasattr(plain, "epochs") else f"-p sparsity={k}" * (name == "omp")
     kind = "sparse_binary" if plain.requires.sparse_matrix else "gaussian"
-    model = csbench.fit(name, m, folder / "train.npy", params=params, matrix=kind)
-    model.save(folder / "model")
-    y, matrix = model.encode(data.test), model.problem.matrix
-
-    def ours(threads):
-        return csbench.load_model(folder / "model", threads=threads).solver.reconstruct
-
-    yield [name, n, *milliseconds(ours, y), by_command(folder, y)]
+    fit = command(f"fit {name} -m {m} --dataset train.npy --matrix {kind} --out model {param}")
+    model = csbench.load_model("model")
+    y = model.encode(data.test)
+    np.save("y.npy", y[:32])
+    times = microseconds(lambda threads: csbench.load_model("model", threads=threads).decode, y)
+    line(f"`{name}`", f"{n:,}", *times, fit, command("decode model y.npy --out x.npy") if times[1] != "-" else "-")
     if name == "omp":
-        unit = matrix / np.linalg.norm(matrix, axis=0)
-        yield ["SPAMS omp float64", n, *milliseconds(lambda threads: peers.spams_omp(unit, k, "f8", threads), y), ""]
-        yield ["scikit-learn omp", n, *milliseconds(lambda threads: peers.sklearn_omp(unit, k), y), ""]
+        unit = model.problem.matrix / np.linalg.norm(model.problem.matrix, axis=0)
+        line("SPAMS float64", f"{n:,}", *microseconds(lambda each: peers.spams_omp(unit, k, "f8", each), y), "", "")
+        line("scikit-learn", f"{n:,}", *microseconds(lambda each: peers.sklearn_omp(unit, k), y), "", "")
+
+
+def command_times(n):
+    """Each command, and its Python call where it has one, on 2,000 signals of which 400 are tested."""
+    m, folders = round(0.3 * n), map(str, count())
+    x = csbench.dataset("sparse", length=n, sparsity=n // 25).train
+    np.save("x.npy", x)
+    run, options = f"run --dataset x.npy -m {m // 2},{m} --solver lmmse --out", {"dataset": "x.npy", "m": [m // 2, m]}
+
+    def run_lmmse(**more):
+        csbench.run(out=next(folders), solver="lmmse", **options, **more)
+
+    yield "`run`", command(f"{run} base"), seconds(run_lmmse, cache=False)
+    yield "`run`, cached", command(f"{run} head"), seconds(run_lmmse)
+    yield "`report`", command("report base"), seconds(lambda: csbench.load("head").write_report(for_paper=True))
+    yield "`compare`", command("compare base head"), seconds(csbench.compare, "base", "head")
+    yield "`history`", command("history base head"), seconds(csbench.history, ["base", "head"])
+    yield "`merge`", command("merge base head --out one"), seconds(csbench.merge, ["base", "head"], "two")
+    fit = command(f"fit lmmse -m {m} --dataset x.npy --out model")
+    yield "`fit`", fit, seconds(lambda: csbench.fit("lmmse", m, "x.npy").save("twin"))
+    yield "`encode`", command("encode model x.npy --out y.npy"), seconds(lambda: csbench.load_model("model").encode(x))
+    decode = command("decode model y.npy --out z.npy")
+    yield "`decode`", decode, seconds(lambda: csbench.load_model("model").decode(np.load("y.npy")))
+
+
+def in_scratch(function, *arguments):
+    with TemporaryDirectory() as folder, chdir(folder):
+        os.environ["CSBENCH_CACHE"] = str(Path("cache").absolute())
+        return function(*arguments)
 
 
 def main(names):
-    heads = [f"{batch:,}, {dtype.__name__}{', 2 threads' * (threads - 1)}" for batch, dtype, threads in COLUMNS]
-    print("| Solver | N |", " | ".join(heads), "| `decode` of 32 (s) |\n|---" + "|--:" * (len(COLUMNS) + 2) + "|")
-    for name in names or registry.names("solver"):
+    solvers = [name for name in names or registry.names("solver") if name != "commands"]
+    if solvers:
+        heading("Solver", "N", *COLUMNS, "`fit` (s)", "`decode` (s)")
+    for name in solvers:
         for n in LENGTHS:
-            with TemporaryDirectory() as folder:
-                skipped = [[name, n, *"-" * (len(COLUMNS) + 1)]]
-                for row in skipped if (name, n) in SKIPPED else rows(name, n, Path(folder)):
-                    print("|", " | ".join(map(str, row)), "|", flush=True)
+            if (name, n) in TOO_SLOW:
+                line(f"`{name}`", f"{n:,}", *"-" * (len(COLUMNS) + 2))
+            else:
+                in_scratch(solver_lines, name, n)
+    if "commands" in names or not names:
+        heading("Command", *(f"N = {n:,}{door}" for n in LENGTHS for door in ("", ", Python")))
+        for same in zip(*(in_scratch(list, command_times(n)) for n in LENGTHS), strict=True):
+            line(same[0][0], *(cell for each in same for cell in each[1:]))
+        others = ("--help", "list", "list --check", "new-solver mine", "check omp", "cache")
+        heading("Command", "Seconds")
+        for text in others:
+            line(f"`{text}`", in_scratch(command, text))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """The harness itself: the quick study, start-up, 200 trivial cells beside benchopt, and ten times the usual size."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -81,18 +83,18 @@ def test_200_trivial_cells_beside_benchopt():
     for name, source in BENCHOPT.items():
         Path("peer", name).parent.mkdir(parents=True, exist_ok=True)
         Path("peer", name).write_text("import benchopt\nimport numpy as np\n" + source)
-    ours = trivial_study(20)
-    for state in ("fresh", "cached"):
-        theirs = timed(Path(sys.executable).with_name("benchopt"), "run", "peer", "--no-display")[0]
-        seconds = timed(*ours, state)[0]
-        report(
-            f"200 {state} cells, as a share of benchopt's time",
-            seconds / theirs,
-            0.5,
-            True,
-            f"{seconds:.1f} s against {theirs:.1f} s",
-        )
-    assert len(pd.read_parquet(max(Path("peer/outputs").glob("*.parquet")))) == len(csbench.load("cached").cells) == 200
+    ours, theirs = trivial_study(20), (Path(sys.executable).with_name("benchopt"), "run", "peer", "--no-display")
+    times = {"fresh": [], "cached": []}
+    for turn in range(5):
+        for cache in (os.environ["CSBENCH_CACHE"], "peer/__cache__"):
+            shutil.rmtree(cache, ignore_errors=True)
+        for state, pairs in times.items():
+            pairs.append((timed(*ours, f"{state}{turn}")[0], timed(*theirs)[0]))
+    for state, pairs in times.items():
+        seconds, peer = np.median(pairs, axis=0)
+        detail = f"{seconds:.1f} s against {peer:.1f} s"
+        report(f"200 {state} cells, as a share of benchopt's time", seconds / peer, 0.5, True, detail)
+    assert len(pd.read_parquet(max(Path("peer/outputs").glob("*.parquet")))) == len(csbench.load("cached0").cells) == 200
 
 
 @pytest.mark.parametrize(

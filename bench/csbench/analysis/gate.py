@@ -14,6 +14,7 @@ from csbench.analysis import bootstrap
 from csbench.analysis.protocols import require_same_protocols
 from csbench.analysis.results import ROW, TIMING, Results, Row, as_results, is_failure, row_key
 from csbench.errors import InputError
+from csbench.execute.pace import SHORTEST_JUDGED
 
 LEVEL = 0.99
 RETRAINED_LIMIT = 0.5
@@ -165,6 +166,8 @@ def _judge_time(change: Change, old: Row, new: Row, limits: Tolerances) -> None:
         change.time_basis = "not judged: a time was reused"
     elif unequal:
         change.time_basis = f"not judged: different {unequal[0].removeprefix('timed_').replace('_', ' ')}"
+    elif max(old["batch_seconds"], new["batch_seconds"]) < SHORTEST_JUDGED:
+        change.time_basis = f"not judged: a batch takes under {1e3 * SHORTEST_JUDGED:g} ms, so raise batch_size"
     if change.time_basis:
         return
     # The k-th call had the same measurements in both runs.

@@ -1,5 +1,6 @@
 """The command line: a thin layer over the Python API. Commands import what they need when they run."""
 
+import gc
 import signal
 import sys
 
@@ -35,7 +36,10 @@ def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     try:
-        app()
+        # typer imports pydantic to parse any option, which would double the time of a plain `list`.
+        (plugins.list_plugins if sys.argv[1:] == ["list"] else app)()
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # collecting the libraries' objects at exit takes longer than most commands' own work

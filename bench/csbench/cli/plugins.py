@@ -2,7 +2,6 @@
 
 import keyword
 import shlex
-import sys
 import tomllib
 from importlib.resources import files
 from importlib.util import find_spec
@@ -20,6 +19,7 @@ def list_plugins(
 ) -> None:
     """List the solvers, data sets, matrices and studies."""
     from csbench import registry
+    from csbench.imports import import_faults
 
     headings: dict[registry.Kind, str] = {"solver": "Solvers", "data set": "Data sets", "matrix": "Matrices"}
     clashes = []
@@ -31,7 +31,7 @@ def list_plugins(
                 entries[name] = registry.entry(kind, name)
             except InputError as error:
                 clashes.append(str(error))
-        faults = _import_faults({name: entry.value for name, entry in entries.items()}) if check else {}
+        faults = import_faults({name: entry.value for name, entry in entries.items()}) if check else {}
         for name, entry in entries.items():
             print(f"  {name:<18}{f'unavailable: {faults[name]}' if name in faults else registry.description(entry)}")
     print("Studies")
@@ -39,35 +39,6 @@ def list_plugins(
         print(f"  {name:<18}{tomllib.loads(path.read_text('utf-8')).get('description', '')}")
     if clashes:
         raise InputError(" ".join(clashes))
-
-
-def _import_faults(targets: dict[str, str]) -> dict[str, str]:
-    """Each import gets a process of its own, since it may crash or hang."""
-    import os
-    import subprocess
-    from concurrent.futures import ThreadPoolExecutor
-
-    def fault(target: str) -> str:
-        program = (
-            "import os, pkgutil, sys; pkgutil.resolve_name(sys.argv[1]); print('imported', flush=True); os._exit(0)"
-        )
-        try:
-            done = subprocess.run(
-                [sys.executable, "-Pc", program, target],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                timeout=120,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            return "its import did not finish in two minutes"
-        if done.stdout.endswith("imported\n"):
-            return ""
-        return done.stderr.strip().rpartition("\n")[2] or f"its import ended the process, with status {done.returncode}"
-
-    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
-        return {name: found for name, found in zip(targets, pool.map(fault, targets.values()), strict=True) if found}
 
 
 def new_solver(name: Annotated[str, Argument(help="Such as my_solver.")]) -> None:

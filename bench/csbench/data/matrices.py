@@ -1,5 +1,6 @@
 """A measurement matrix by name or from a file."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,17 @@ from csbench.hashing import rng_from
 
 def matrix(source: str | Path, m: int, shape: int | tuple[int, ...], *, seed: int = 0, trial: int = 0) -> Array:
     """The M x N matrix that a run with this seed uses in this trial, for signals of this length or shape."""
-    shape = (shape,) if isinstance(shape, int) else shape
+    return find_matrix(source, m, (shape,) if isinstance(shape, int) else shape, seed, trial, matrix_file)
+
+
+def find_matrix(
+    source: str | Path, m: int, shape: tuple[int, ...], seed: int, trial: int, read: Callable[[Path, int], Array]
+) -> Array:
     n = int(np.prod(shape))
     if not 1 <= m <= n:
         raise InputError(f"M must be between 1 and the signal's length N = {n}, but is {m}.")
     if is_path("matrix", str(source), Path()):
-        whole = matrix_file(Path(source), n)
+        whole = read(Path(source), n)
         if m > len(whole):
             raise InputError(f"M is {m}, but {source} has only {len(whole)} rows.")
         found = whole[:m]

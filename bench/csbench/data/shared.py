@@ -1,6 +1,7 @@
 """Large arrays that many tasks use."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -23,10 +24,16 @@ class Shared:
 
     def view(self) -> Array:
         """The values, to read."""
-        return self.copy() if isinstance(self.source, Path) else self.source
+        return _mapped(self.source) if isinstance(self.source, Path) else self.source
 
     def copy(self) -> Array:
         """The values, for a solver to do with as it likes. A file's pages are copied only when written."""
         if isinstance(self.source, Path):
             return np.asarray(np.load(self.source, mmap_mode="c"))
         return self.source.copy()
+
+
+@lru_cache(16)
+def _mapped(path: Path) -> Array:
+    """A file is named by its content, so it never changes."""
+    return np.asarray(np.load(path, mmap_mode="r"))

@@ -14,7 +14,7 @@ import numpy as np
 
 from csbench.execute.outcome import Outcome
 from csbench.execute.provenance import installed_libraries
-from csbench.folders import PARTIAL, replacing
+from csbench.folders import PARTIAL, write
 from csbench.hashing import file_digest
 
 SUFFIX = ".entry"
@@ -49,13 +49,16 @@ class Cache:
             os.utime(self._path(key))  # pruning goes by last use
         return Outcome(**header | {"arrays": {name: np.load(body) for name in header["arrays"]}, "reused": True})
 
-    def put(self, key: str, outcome: Outcome) -> None:
-        body = io.BytesIO()
-        body.write(json.dumps(vars(outcome) | {"arrays": list(outcome.arrays)}).encode() + b"\n")
-        for array in outcome.arrays.values():
-            np.save(body, array, allow_pickle=False)
-        with replacing(self._path(key)) as partial, partial.open("wb") as file:
-            file.writelines([_checksum(key, body.getbuffer()), body.getbuffer()])
+    def put(self, key: str, entry: bytes) -> None:
+        write(self._path(key), entry)
+
+
+def as_entry(key: str, outcome: Outcome) -> bytes:
+    body = io.BytesIO()
+    body.write(json.dumps(vars(outcome) | {"arrays": list(outcome.arrays)}).encode() + b"\n")
+    for array in outcome.arrays.values():
+        np.save(body, array, allow_pickle=False)
+    return _checksum(key, body.getbuffer()) + body.getbuffer()
 
 
 def _checksum(key: str, body: memoryview) -> bytes:

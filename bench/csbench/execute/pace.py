@@ -10,8 +10,7 @@ import random
 import sys
 import threading
 import time
-from collections.abc import Generator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -19,8 +18,12 @@ import numpy as np
 
 from csbench.arrays import Array
 
+SHORTEST_JUDGED = 6e-5
+"""The seconds under which a call is mostly the interpreter's overhead: too unsteady to judge, or to wait for."""
 DISTURBED = 1.35
 """A probe this many times the fastest one means that the core is shared. Clock speeds alone vary less."""
+PROBES = 12
+"""A core that has just woken up is slow for the first few."""
 SETTLING_SECONDS = 0.03
 """A lull in a busy spell is usually shorter than this."""
 
@@ -34,40 +37,37 @@ class Pace:
 
     def is_calm(self) -> bool:
         # The interpreter suffers most from a shared core, and its speed is the same in every process.
-        seconds = math.inf
-        for _ in range(2):
+        for attempt in range(PROBES):
             start = time.perf_counter()
             sum(range(4000))
-            seconds = min(seconds, time.perf_counter() - start)
-        self.fastest = min(self.fastest, seconds)
-        return seconds < DISTURBED * self.fastest
+            seconds = time.perf_counter() - start
+            self.fastest = min(self.fastest, seconds)
+            if attempt and seconds < DISTURBED * self.fastest:
+                return True
+        return False
 
     def wait_for_calm(self) -> None:
         if self.is_calm():
             return
         start = disturbed = now = time.perf_counter()
         while now - disturbed < SETTLING_SECONDS and now - start < self.patience:
-            if not any(self.is_calm() for _ in range(10)):
+            if not self.is_calm():
                 _move_to_any_core()
                 disturbed = time.perf_counter()
             now = time.perf_counter()
         self.patience -= now - start
 
-    @contextmanager
-    def listening(self) -> Generator[None]:
-        """Probe now and then while other work goes on, to learn the machine's best pace at no cost."""
+    def listen(self) -> Callable[[], None]:
+        """Probe now and then while other work goes on, to learn the best pace. Returns the function that ends it."""
         stop = threading.Event()
 
-        def listen() -> None:
-            while not stop.wait(0.01):
+        def probe() -> None:
+            while not stop.wait(0.02):
                 _move_to_any_core()
                 self.is_calm()
 
-        threading.Thread(target=listen, daemon=True).start()
-        try:
-            yield
-        finally:
-            stop.set()
+        threading.Thread(target=probe, daemon=True).start()
+        return stop.set
 
 
 def _move_to_any_core() -> None:

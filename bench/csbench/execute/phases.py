@@ -66,7 +66,7 @@ def in_parallel[T](pipeline: Pipeline, jobs: Sequence[Callable[[], T]]) -> list[
 
 
 def execute(
-    pipeline: Pipeline, cells: list[Cell], progress: Progress, before_timing: Callable[[], None]
+    pipeline: Pipeline, cells: list[Cell], progress: Progress, before_timing: Callable[[], object]
 ) -> list[Finished]:
     finished: dict[int, Finished] = {}
 
@@ -83,6 +83,7 @@ def execute(
         jobs.append((cell, partial(score, index)))
     in_parallel(pipeline, _reporting(progress, "Scoring", jobs))
     before_timing()
+    pipeline.stop_listening()
     ordered = [finished[index] for index in range(len(cells))]
     for job in _reporting(progress, "Timing", [(each.cell, partial(time, each)) for each in ordered if each.scores.ok]):
         with pipeline.slots:

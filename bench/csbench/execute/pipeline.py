@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from csbench import scoring
 from csbench.data.prepared import Split
-from csbench.execute.cache import Cache
+from csbench.execute.cache import Cache, as_entry
 from csbench.execute.executor import Executor
 from csbench.execute.outcome import Outcome
 from csbench.execute.pace import Pace
@@ -34,6 +34,7 @@ class Pipeline:
         """Finished cells in the run's own folder, so that a stopped run continues whatever the cache holds."""
         self.slots = threading.Semaphore(executor.slots)
         self.pace = Pace()
+        self.stop_listening = self.pace.listen()
         self._engine = engine_digest()
         self._known: dict[str, Outcome] = {}
         self._claims: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -149,9 +150,10 @@ class Pipeline:
             if outcome is None:
                 outcome = compute()
                 if outcome.ok and _worth_keeping(task, outcome):
+                    entry = as_entry(key, outcome)
                     if self.journal and isinstance(task, Use):
-                        self.journal.put(key, outcome)
-                    self.cache.put(key, outcome)
+                        self.journal.put(key, entry)
+                    self.cache.put(key, entry)
             if "frozen" not in outcome.arrays:
                 self._known[key] = outcome
             return outcome

@@ -12,7 +12,7 @@ from csbench.contract import Solver
 from csbench.data.prepared import Split
 from csbench.execute import calls
 from csbench.execute.outcome import WAITING, Outcome
-from csbench.execute.pace import Pace, reference_seconds
+from csbench.execute.pace import SHORTEST_JUDGED, Pace, reference_seconds
 from csbench.execute.setting import Setting
 
 MAX_CALLS = 31
@@ -37,7 +37,7 @@ def time_batches(
     since_probe = since_reference = 0.0
     begin("reconstruct")
     for inputs in _batches(solver, y, signals, batch_size):
-        if since_probe >= PROBE_EVERY:
+        if since_probe >= PROBE_EVERY and min(seconds) >= SHORTEST_JUDGED / 2:
             begin(WAITING)
             pace.wait_for_calm()
             begin("reconstruct")

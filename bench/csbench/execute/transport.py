@@ -11,7 +11,7 @@ from csbench.data.shared import Shared
 from csbench.execute.tasks import Task
 from csbench.folders import replacing
 
-INLINE_BYTES = 1 << 20
+INLINE_BYTES = 1 << 16
 
 
 def pack(task: Task, provide: Callable[[Shared], None]) -> bytes:
@@ -31,9 +31,8 @@ def pack(task: Task, provide: Callable[[Shared], None]) -> bytes:
 
 
 def deposit(shared: Shared, folder: Path) -> None:
-    if not (path := folder / f"{shared.digest}.npy").exists():
-        with replacing(path) as partial, partial.open("wb") as file:
-            np.save(file, shared.view())
+    with replacing(folder / f"{shared.digest}.npy") as partial, partial.open("wb") as file:
+        np.save(file, shared.view())
 
 
 def unpack(message: bytes, folder: Path) -> Task:

@@ -11,7 +11,6 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from csbench import solvers
 from csbench.errors import InputError
@@ -20,6 +19,7 @@ from csbench.execute.provenance import Imports, machine_id
 from csbench.execute.setting import WatchedProblem
 from csbench.execute.tasks import Task
 from csbench.execute.transport import unpack
+from csbench.threads import limit_threads
 
 
 class Worker:
@@ -27,8 +27,7 @@ class Worker:
         self.connection, self.scratch, self.threads = connection, scratch, threads
         self.imports = Imports()
         self.machine, self.folder, self.float_errors = machine_id(), Path.cwd(), np.geterr()
-        self.seed, self.modules, self.stage = 0, 0, ""
-        self.pools: ThreadpoolController
+        self.seed, self.stage = 0, ""
 
     def begin(self, stage: str) -> None:
         if stage not in (self.stage, WAITING):
@@ -41,9 +40,7 @@ class Worker:
         random.seed(self.seed)
         np.random.seed(self.seed)  # noqa: NPY002
         np.seterr(**self.float_errors)
-        if self.modules != len(sys.modules):
-            self.pools, self.modules = ThreadpoolController(), len(sys.modules)
-        self.pools.limit(limits=self.threads)
+        limit_threads(self.threads)
         if torch := sys.modules.get("torch"):
             torch.manual_seed(self.seed)
             torch.set_num_threads(self.threads)

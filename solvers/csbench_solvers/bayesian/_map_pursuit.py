@@ -3,7 +3,6 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -15,13 +14,16 @@ from csbench_solvers._conditioning import conditioned
 from csbench_solvers._fields import Count, Positive
 from csbench_solvers._iteration import row_norms
 from csbench_solvers.bayesian._rbm import sigmoid
+from csbench_solvers.bayesian._shared_prior import SharedPrior
 from csbench_solvers.bayesian._weighted import weighted_estimate
 
 VALUE_ARRAYS = ("value_mean", "value_variance", "frequency")
+WORK_SAMPLES = 2**24
+"""Each signal of a chunk needs an array of the matrix's size."""
 
 
 @dataclass(kw_only=True)
-class MAPPursuit(csbench.SparseSolver):
+class MAPPursuit(SharedPrior, csbench.SparseSolver):
     """Each step adds the coefficient with the largest gain in log posterior.
 
     The gain is a likelihood term, from the learned mean and variance of non-zero values, plus the prior's
@@ -33,8 +35,6 @@ class MAPPursuit(csbench.SparseSolver):
     refresh: Count = 4
     """Steps between passes through the prior."""
 
-    chunk: ClassVar[int] = 16
-
     @abstractmethod
     def learn_prior(self, supports: Array, rng: np.random.Generator) -> State: ...
 
@@ -43,14 +43,10 @@ class MAPPursuit(csbench.SparseSolver):
         """The prior log-odds of each coefficient, given how likely each is to be non-zero."""
 
     @property
-    def requires(self) -> csbench.Requires:
-        return csbench.Requires(training_signals=32)
-
-    @property
     def parameters(self) -> int:
         return sum(array.size for name, array in self.state().items() if name.startswith(("weights", "bias")))
 
-    def prepare(self, data: Problem) -> None:
+    def learn_shared(self, data: Problem) -> State:
         values = self.coefficients(data.train, data)
         sizes = np.abs(values[:5000])
         # Compressible signals have no zeros, so their largest third is the support.
@@ -63,15 +59,12 @@ class MAPPursuit(csbench.SparseSolver):
             (each + 10 * each.sum() / max(int(counts.sum()), 1)) / (counts + 10) for each in (sums, squares)
         )
         learned = (mean, np.maximum(square - mean**2, 1e-4 * square), (counts + 0.5) / (len(values) + 1))
-        self._prepared = dict(zip(VALUE_ARRAYS, learned, strict=True))
-        self._prepared |= self.learn_prior(supports, np.random.default_rng(data.seed))
-
-    def learn(self, problem: Problem) -> State:
-        if not hasattr(self, "_prepared"):
-            self.prepare(problem)
-        return dict(self._prepared)
+        return dict(zip(VALUE_ARRAYS, learned, strict=True)) | self.learn_prior(
+            supports, np.random.default_rng(data.seed)
+        )
 
     def setup_sparse(self, matrix: Array, problem: Problem) -> None:
+        self.chunk = min(16, max(1, WORK_SAMPLES // matrix.size))
         self.system = conditioned(matrix, always_whiten=not self.sigma)
         self.unit_atoms = np.ascontiguousarray(self.system.matrix.T)
         self.gram = tiled(self.unit_atoms @ self.unit_atoms.T, np.float32)

@@ -11,7 +11,7 @@ from csbench import Array, Problem
 from csbench_solvers._conditioning import conditioned
 from csbench_solvers._device import Batch, namespace, on_device
 from csbench_solvers._fields import Count, Positive
-from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms
+from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms, rows_on
 
 DAMPING = 0.7
 """Undamped, AMP diverges on small matrices and on those whose entries are not independent."""
@@ -42,7 +42,7 @@ class AMP(csbench.SparseSolver):
         norms = row_norms(y)
         zeros = np.zeros((len(y), self.n))
         start = {"y": y / norms, "z": y / norms, "x": zeros, "current": zeros}
-        rows = Rows(**{name: on_device(values, self.device, np.float32) for name, values in start.items()})
+        rows = rows_on(self.device, start)
         found = iterate(rows, self._advance, 10, self.iterations)
         return csbench.Solution(found.x * norms / self.system.lengths, found.iterations, found.converged)
 

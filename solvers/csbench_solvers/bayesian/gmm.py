@@ -1,7 +1,7 @@
 """A Gaussian-mixture prior with a refinement that can recover signals exactly."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge
@@ -12,12 +12,13 @@ from csbench_solvers._conditioning import thin_svd
 from csbench_solvers._fields import Count
 from csbench_solvers.bayesian._mixture import MixturePosterior, learn_mixture
 from csbench_solvers.bayesian._refinement import Refinement, learn_levels, learn_weights
+from csbench_solvers.bayesian._shared_prior import SharedPrior
 
 CALIBRATION_SIGNALS, TRIAL_SIGNALS = 500, 100
 
 
 @dataclass(kw_only=True)
-class GaussianMixture(csbench.CheckedSolver):
+class GaussianMixture(SharedPrior):
     """The posterior mean under a mixture of Gaussians, refined by a learned law of single samples.
 
     How far to trust the refinement is chosen for each matrix on validation signals, so that data which it does
@@ -30,29 +31,24 @@ class GaussianMixture(csbench.CheckedSolver):
     iterations: Annotated[int, Ge(0)] = 100
     """Of the refinement."""
 
-    chunk: ClassVar[int] = 64
-
-    @property
-    def requires(self) -> csbench.Requires:
-        return csbench.Requires(training_signals=32)
+    chunk = 64
 
     @property
     def parameters(self) -> int:
         return sum(array.size for array in self.state().values() if array.ndim)
 
-    def prepare(self, data: Problem) -> None:
+    def learn_shared(self, data: Problem) -> State:
         low, high = data.bounds or (float(data.train.min()), float(data.train.max()))
         span = high - low or 1.0
         signals = ((data.train - low) / span).astype(np.float32, copy=False)
         components = max(1, min(self.components, len(signals) // 100))
-        self._prepared = learn_mixture(signals, components, self.rank, data.seed) | learn_levels(signals, data.seed)
-        self._prepared |= {"low": np.array(low), "span": np.array(span)}
+        learned = learn_mixture(signals, components, self.rank, data.seed) | learn_levels(signals, data.seed)
+        return learned | {"low": np.array(low), "span": np.array(span)}
 
     def learn(self, problem: Problem) -> State:
-        if not hasattr(self, "_prepared"):
-            self.prepare(problem)
-        state = dict(self._prepared)
+        state = super().learn(problem)
         self._set_mixture(problem, state, problem.noise_sigma())
+        self._mixture_of = state
         # The mixture fits its own training signals too well to show its errors.
         held_out = problem.validation if len(problem.validation) >= 10 else problem.train
         signals = held_out[:CALIBRATION_SIGNALS].astype(np.float64)
@@ -78,7 +74,7 @@ class GaussianMixture(csbench.CheckedSolver):
         self.mixture = MixturePosterior(state, self.rows, self.noise)
 
     def setup(self, problem: Problem, state: State) -> None:
-        if not hasattr(self, "_prepared") or state["means"] is not self._prepared["means"]:
+        if vars(self).pop("_mixture_of", None) is not state:  # `learn` has just built it
             self._set_mixture(problem, state, self.sigma)
         self.refinement, self.trust = Refinement(state, self.rows, self.noise), float(state["trust"])
 

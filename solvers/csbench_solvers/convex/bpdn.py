@@ -8,9 +8,9 @@ import numpy as np
 import csbench
 from csbench import Array, Problem
 from csbench_solvers._conditioning import column_lengths
-from csbench_solvers._device import Batch, namespace, on_device
+from csbench_solvers._device import Batch, namespace
 from csbench_solvers._fields import Count, Share
-from csbench_solvers._iteration import Rows, dots, iterate, row_norms
+from csbench_solvers._iteration import Rows, dots, iterate, row_norms, rows_on
 from csbench_solvers._least_squares import SupportFitter
 from csbench_solvers.convex._ball import Ball, shares
 from csbench_solvers.convex._bpdn_problem import BPDNProblem
@@ -63,10 +63,10 @@ class BPDN(BPDNProblem):
         b, radius = self.ball.coordinates(y, self.radius)
         norms = row_norms(b)
         scale = math.sqrt(self.m) / norms
-        rows = Rows(**{name: on_device(values, self.device, np.float32) for name, values in {
+        rows = rows_on(self.device, {
             "b": b * scale, "radius": radius * scale, "scale": scale, "unit": np.ones_like(scale),
             "mu": 0 * scale, "age": 0 * scale, "total": 0 * scale, "dual": 0 * scale, "gap": 1e30 + 0 * scale,
-        }.items()})  # fmt: skip
+        })  # fmt: skip
         rows.sparse = rows.age[:, 0] > 0
         rows.x = rows.b @ self.ball.rows
         rows.v, rows.anchor = self.penalty.spread(rows.x), self.penalty.spread(rows.x + 0)

@@ -10,7 +10,7 @@ from csbench import Array, Problem
 from csbench_solvers._conditioning import conditioned
 from csbench_solvers._device import Batch, namespace, on_device
 from csbench_solvers._fields import Count, Positive
-from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms
+from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms, rows_on
 
 
 @dataclass(kw_only=True)
@@ -52,7 +52,7 @@ class FISTA(csbench.SparseSolver):
             "final": final / self.gain,
             "level": top / self.gain,
         }
-        rows = Rows(**{name: on_device(values, self.device, np.float32) for name, values in start.items()})
+        rows = rows_on(self.device, start)
         found = iterate(rows, self._advance, 10, self.iterations)
         return csbench.Solution(found.x * (norms / self.gain) / self.system.lengths, found.iterations, found.converged)
 

@@ -7,9 +7,9 @@ import numpy as np
 
 import csbench
 from csbench import Array, Problem, State
-from csbench_solvers._device import Batch, namespace, on_device
+from csbench_solvers._device import Batch, namespace
 from csbench_solvers._fields import Count, NonNegative, Share
-from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms
+from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms, rows_on
 from csbench_solvers.convex._ball import Ball, shares
 
 STEP = 0.15
@@ -52,7 +52,7 @@ class TotalVariation(csbench.CheckedSolver):
             "x": b * scale @ self.ball.right, "box": np.zeros((len(y), self.n)),
             "edges": np.zeros((len(y), len(self.shape), *self.shape)),
         }  # fmt: skip
-        rows = Rows(**{name: on_device(values, self.device, np.float32) for name, values in start.items()})
+        rows = rows_on(self.device, start)
         rows.ahead = rows.x
         found = iterate(rows, self._advance, 10, self.iterations)
         x = self.ball.project(found.x / scale, b, radius)

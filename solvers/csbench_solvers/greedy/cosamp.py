@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,12 +28,14 @@ class CoSaMP(csbench.SparseSolver):
     """K, never more than 0.6 M. By default 0.4 M."""
     iterations: Count = 50
 
+    threaded: ClassVar[bool] = False  # LAPACK's wrappers hold the interpreter's lock
+
     def setup_sparse(self, matrix: Array, problem: Problem) -> None:
         self.keep = min(self.sparsity or math.ceil(0.4 * self.m), math.ceil(0.6 * self.m))
         self.merged = min(3 * self.keep, max(math.ceil(0.7 * self.m), self.keep + 1), self.n)
         self.system = conditioned(matrix, always_whiten=not self.sigma)
         self.fitter = SupportFitter(self.system.matrix)
-        self.rough = SupportFitter(self.system.matrix, np.float32)
+        self.rough = SupportFitter(self.system.matrix, np.float32, self.fitter.gram)
 
     def recover(self, y: Array) -> csbench.Solution:
         y = self.system.measurements(y)

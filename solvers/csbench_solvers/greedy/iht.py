@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from csbench import Array, Problem
 from csbench_solvers._conditioning import conditioned
 from csbench_solvers._device import Batch, namespace, on_device
 from csbench_solvers._fields import Count
-from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms
+from csbench_solvers._iteration import Rows, clamp, dots, iterate, row_norms, rows_on
 from csbench_solvers._least_squares import SupportFitter
 
-GROWTH_ROUNDS = 3
-"""Without a given sparsity, the support doubles this often. Too large a one converges slowly, or not at all."""
+EXACT = 1e-12
+GROWTH = (1 / 8, 1 / 4, 1 / 2)
+"""Without a given sparsity, these shares of it come first. Too large a support converges slowly, or not at all."""
 
 
 @dataclass(kw_only=True)
@@ -44,31 +46,40 @@ class IHT(csbench.SparseSolver):
     def recover(self, y: Array) -> csbench.Solution:
         y = self.system.measurements(y)
         norms = row_norms(y)
+        x, iterations, converged = np.zeros((len(y), self.n)), np.zeros(len(y), int), np.zeros(len(y), bool)
+        left, brief = np.arange(len(y)), self.iterations // 8
+        stages = [(math.ceil(share * self.keep), brief, 0.5) for share in GROWTH if brief and not self.sparsity]
+        for keep, limit, stall in [*stages, (self.keep, self.iterations - brief * len(stages), 1 - 1e-3)]:
+            rows = self._rows(y[left] / norms[left], x[left], norms[left])
+            found = iterate(rows, partial(self._advance, keep=keep, stall=stall), 10, limit)
+            x[left], converged[left] = found.x, found.converged
+            iterations[left] += found.iterations
+            misfit = found.x @ self.system.matrix.T - y[left] / norms[left]
+            if not len(left := left[dots(misfit, misfit)[:, 0] > 4 * EXACT]):
+                break
+        x *= norms
+        self._finish(x, y)
+        x /= self.system.lengths
+        if self.bounds:
+            x = self.clipped(x, self.bounds)
+        return csbench.Solution(x, iterations, converged)
+
+    def _rows(self, y: Array, x: Array, norms: Array) -> Rows:
         start = {
-            "y": y / norms,
-            "residual": y / norms,
-            "x": np.zeros((len(y), self.n)),
+            "y": y,
+            "residual": y - x @ self.system.matrix.T if x.any() else y,
+            "x": x,
             "pace": np.ones_like(norms),
         }
         if self.bounds and self.atoms is None:
             lengths = np.where(np.isfinite(self.system.lengths), self.system.lengths, 0) / norms
             start |= {"low": self.bounds[0] * lengths, "high": self.bounds[1] * lengths}
-        start["made"] = 0 * norms
-        rows = Rows(**{name: on_device(values, self.device, np.float32) for name, values in start.items()})
-        found = iterate(rows, self._advance, 10, self.iterations)
-        x = found.x * norms
-        self._finish(x, y)
-        x /= self.system.lengths
-        if self.bounds:
-            x = self.clipped(x, self.bounds)
-        return csbench.Solution(x, found.iterations, found.converged)
+        return rows_on(self.device, start)
 
-    def _advance(self, rows: Rows, count: int) -> Batch:
+    def _advance(self, rows: Rows, count: int, keep: int, stall: float) -> Batch:
+        """A signal is done once it is exact, or these steps leave more than `stall` of its residual's energy."""
         xp, bounded = namespace(rows.x), hasattr(rows, "low")
         first = energy = dots(rows.residual, rows.residual)
-        made = int(rows.made[0, 0])
-        rows.made += count
-        keep = self.keep if self.sparsity else math.ceil(self.keep * min(1, 2 ** (made / count - GROWTH_ROUNDS)))
         for _ in range(count):
             gradient = rows.residual @ self.matrix
             free = (rows.x != 0) & (rows.x > rows.low) & (rows.x < rows.high) if bounded else rows.x != 0
@@ -85,7 +96,7 @@ class IHT(csbench.SparseSolver):
             x[undo], residual[undo] = rows.x[undo], rows.residual[undo]
             rows.x, rows.residual, energy = x, residual, xp.minimum(new, energy)
             rows.pace = xp.where(worse, rows.pace / 2, 1.0)
-        return ((energy < 1e-12) | ((energy > (1 - 1e-3) * first) & (keep == self.keep)))[:, 0]
+        return ((energy < EXACT) | (energy > stall * first))[:, 0]
 
     def _largest(self, merit: Batch, keep: int) -> Batch:
         place = self.n - keep

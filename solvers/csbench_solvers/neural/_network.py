@@ -48,7 +48,7 @@ class Network(csbench.CheckedSolver):
     init: str | None = None
     """A saved model's folder, to fine-tune."""
 
-    chunk: ClassVar[int] = 1024
+    chunk = 1024
     threaded: ClassVar[bool] = False
 
     @abstractmethod

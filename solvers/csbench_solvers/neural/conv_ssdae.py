@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -137,7 +137,7 @@ class ConvSSDAE(ImageNetwork):
     channels: Count = 48
     minibatch: Count = 4
 
-    chunk: ClassVar[int] = 64
+    chunk = 64
 
     def default_rate(self) -> float:
         return 2e-3

@@ -1,7 +1,6 @@
 """DeepInverse."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -42,7 +41,7 @@ class DeepInverse(ImageNetwork):
 
     minibatch: Count = 8
 
-    chunk: ClassVar[int] = 32
+    chunk = 32
 
     def default_rate(self) -> float:
         return 1e-3

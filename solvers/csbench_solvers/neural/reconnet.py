@@ -1,7 +1,7 @@
 """ReconNet."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -48,7 +48,7 @@ class ReconNet(ImageNetwork):
 
     minibatch: Count = 16
 
-    chunk: ClassVar[int] = 32
+    chunk = 32
 
     def default_steps(self, problem: Problem) -> int:
         return 3000
