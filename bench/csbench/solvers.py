@@ -164,4 +164,4 @@ def _validator(cls: type, key: str) -> Any:
     except NameError:  # annotated with names that only a type checker imports
         hint = Any
     config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
-    return TypeAdapter(tuple[hint], config=config)  # type: ignore[valid-type,arg-type]
+    return TypeAdapter(tuple[hint], config=config)  # type: ignore[valid-type]

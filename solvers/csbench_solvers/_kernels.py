@@ -130,7 +130,7 @@ def _look_ahead(gram: Array, basis: Array, correlation: Array, rows: Array, wait
     """
     spare, atoms = rows[-1].reshape(-1), waiting[block : block + 4]
     _copy(spare, correlation)
-    atoms[:] = -1
+    atoms[:], weights = -1, np.empty((k, 4), gram.dtype)
     for atom in waiting:
         if atom >= 0:
             spare[atom] = 0
@@ -138,16 +138,9 @@ def _look_ahead(gram: Array, basis: Array, correlation: Array, rows: Array, wait
         atoms[slot] = _largest(spare, spare.view(np.int32))
         spare[atoms[slot]] = 0
         _fetch(gram[atoms[slot]])
-    (p, w), (q, x) = divmod(np.uint64(atoms[0]), np.uint64(LANES)), divmod(np.uint64(atoms[1]), np.uint64(LANES))
-    (r, y), (s, z) = divmod(np.uint64(atoms[2]), np.uint64(LANES)), divmod(np.uint64(atoms[3]), np.uint64(LANES))
-    weights = np.empty((k, 4), gram.dtype)
-    for i in range(k):
-        weights[i, 0], weights[i, 1], weights[i, 2], weights[i, 3] = (
-            basis[p, i, w],
-            basis[q, i, x],
-            basis[r, i, y],
-            basis[s, i, z],
-        )
+        tile, lane = divmod(np.uint64(atoms[slot]), np.uint64(LANES))
+        for i in range(k):
+            weights[i, slot] = basis[tile, i, lane]
     for t in range(len(basis)):
         a, b = load(gram, (atoms[0], t)), load(gram, (atoms[1], t))
         c, d = load(gram, (atoms[2], t)), load(gram, (atoms[3], t))
@@ -262,9 +255,8 @@ def map_steps(
             chosen[s, k], size[s] = atom, k + 1
             energy[s] = max(energy[s] - values[s, k] ** 2, 1e-30)
             for tile in range(len(basis)):
-                store(
-                    unexplained, (tile,), load(unexplained, (tile,)) - load(basis, (tile, k)) * load(basis, (tile, k))
-                )
+                row = load(basis, (tile, k))
+                store(unexplained, (tile,), load(unexplained, (tile,)) - row * row)
             outside[s, atom] = -1
             if energy[s] < 1e-4:  # subtraction has lost its digits: estimate it from the correlations
                 energy[s] = max(np.sum(correlation * correlation) * m / n, 1e-30)

@@ -78,7 +78,7 @@ def other_core(busy):
 
 
 def main():
-    alarms = losses = 0
+    alarms = losses = failed = 0
     slowdowns = dict.fromkeys(SOLVERS, 0)
     for seed in range(COMPARISONS):
         base = run(f"base{seed}", seed)
@@ -87,13 +87,15 @@ def main():
         worse = csbench.compare(base, run(f"worse{seed}", seed, 1.3, gain_that_loses(0.1, seed))).changes
         alarms += same.regressed
         losses += "quality" in worse[-1].regressions
+        failed += any("time" in change.regressions for change in worse)
         for name, change in zip(SOLVERS, worse, strict=True):
             slowdowns[name] += "time" in change.regressions
         ratios = [" ".join(f"{change.time[0]:.2f}" for change in each) for each in (same.changes, worse)]
         print(
             f"{seed + 1:2}: unchanged {ratios[0]}; slowed {ratios[1]}; loss {worse[-1].quality[0]:.3f} dB", flush=True
         )
-    print(f"Of {COMPARISONS}: {alarms} false alarms, {losses} losses of 0.1 dB caught; 30% slower caught: {slowdowns}")
+    print(f"Of {COMPARISONS}: {alarms} false alarms, {losses} losses of 0.1 dB caught,")
+    print(f"{failed} slowdowns of 30% caught; for each solver alone: {slowdowns}")
     return int(alarms > 0 or min(losses, *slowdowns.values()) < COMPARISONS - 1)
 
 

@@ -41,7 +41,7 @@ def sklearn_omp(matrix, k):
     return solve
 
 
-def side_by_side(calls, rounds=5, budget=2.0):
+def side_by_side(calls, rounds=7, budget=8.0):
     """The least seconds a signal for each (function, batch), called in turn. Slow ones get fewer rounds."""
     times, answers = [[] for _ in calls], [None] * len(calls)
     for _ in range(rounds):

@@ -94,7 +94,9 @@ def test_200_trivial_cells_beside_benchopt():
         seconds, peer = np.median(pairs, axis=0)
         detail = f"{seconds:.1f} s against {peer:.1f} s"
         report(f"200 {state} cells, as a share of benchopt's time", seconds / peer, 0.5, True, detail)
-    assert len(pd.read_parquet(max(Path("peer/outputs").glob("*.parquet")))) == len(csbench.load("cached0").cells) == 200
+    assert (
+        len(pd.read_parquet(max(Path("peer/outputs").glob("*.parquet")))) == len(csbench.load("cached0").cells) == 200
+    )
 
 
 @pytest.mark.parametrize(

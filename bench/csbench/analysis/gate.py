@@ -18,6 +18,8 @@ from csbench.execute.pace import SHORTEST_JUDGED
 
 LEVEL = 0.99
 RETRAINED_LIMIT = 0.5
+BEYOND_NOISE = 0.35
+"""A slowdown this far past the tolerance counts even if it spares the quickest call."""
 
 
 @dataclass(frozen=True)
@@ -171,18 +173,24 @@ def _judge_time(change: Change, old: Row, new: Row, limits: Tolerances) -> None:
     if change.time_basis:
         return
     # The k-th call had the same measurements in both runs.
-    logs = np.array(
-        [math.log(t / s) for a, b in pairs for s, t in zip(a["call_seconds"], b["call_seconds"], strict=False)]
-    )
+    before, after = np.log(
+        [each for a, b in pairs for each in zip(a["call_seconds"], b["call_seconds"], strict=False)]
+    ).T
     drift = float(np.mean([math.log(b["reference_seconds"] / a["reference_seconds"]) for a, b in pairs]))
-    middle = float(np.median(logs))
+    middle = float(np.median(after - before))
     # The machine's own change of pace can excuse a change, but never make one.
-    logs -= np.clip(drift, min(middle, 0), max(middle, 0))
-    resampled = np.median(np.random.default_rng(0).choice(logs, (bootstrap.DRAWS, len(logs))), axis=1)
-    ratio, low, high = (math.exp(each) for each in (np.median(logs), *bootstrap.interval(resampled, LEVEL)))
+    after -= np.clip(drift, min(middle, 0), max(middle, 0))
+    resampled = np.median(np.random.default_rng(0).choice(after - before, (bootstrap.DRAWS, len(after))), axis=1)
+    ratio, low, high = map(math.exp, (np.median(after - before), *bootstrap.interval(resampled, LEVEL)))
     change.time, change.time_basis = (ratio, low, high), "same machine, corrected by the reference workload"
-    change.regressions += ["time"] * (ratio > 1 + limits.time and low > 1)
-    change.improvements += ["time"] * (1 / ratio > 1 + limits.time and high < 1)
+    quickest, limit = math.exp(after.min() - before.min()), 1 + limits.time
+
+    def is_real(ratio: float, quickest: float) -> bool:
+        # Other work in the processor's caches can slow most calls, but seldom the quickest too.
+        return min(ratio, quickest) > limit or ratio > limit + BEYOND_NOISE
+
+    change.regressions += ["time"] * (low > 1 and is_real(ratio, quickest))
+    change.improvements += ["time"] * (high < 1 and is_real(1 / ratio, 1 / quickest))
 
 
 def _judge_parameters(change: Change, old: Row, new: Row, limits: Tolerances) -> None:

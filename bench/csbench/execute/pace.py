@@ -32,7 +32,7 @@ SETTLING_SECONDS = 0.03
 class Pace:
     fastest: float = math.inf
     """The quickest probe of this run."""
-    patience: float = 15.0
+    patience: float = 20.0
     """The seconds that the run may still spend waiting."""
 
     def is_calm(self) -> bool:

@@ -18,7 +18,7 @@ from csbench.execute.setting import Setting
 MAX_CALLS = 31
 BUDGETS = ((7, 0.25), (3, 1.0), (1, 3.0))
 """(calls, seconds): timing stops once it has made that many calls and spent that long."""
-PROBE_EVERY, REFERENCE_EVERY = 2e-4, 5e-3
+PROBE_EVERY, REFERENCE_EVERY = 2e-4, 1e-3
 """The seconds of calls between checks that the machine is calm, and between runs of the reference workload."""
 
 
@@ -60,7 +60,10 @@ def time_batches(
         if any(len(seconds) > count and sum(seconds[1:]) > budget for count, budget in BUDGETS):
             break
     values = {"call_seconds": seconds[1:] or seconds, "pace": vars(pace)}
-    return Outcome(values=values | {"reference_seconds": float(np.median(reference or [reference_seconds()]))})
+    # A brief disturbance of the reference would excuse a real slowdown, so this is its lower quartile.
+    return Outcome(
+        values=values | {"reference_seconds": sorted(reference or [reference_seconds()])[len(reference) // 4]}
+    )
 
 
 def _batches(solver: Solver, y: Array, signals: tuple[tuple[Split, int], ...], size: int) -> Iterator[list[Array]]:

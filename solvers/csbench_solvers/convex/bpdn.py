@@ -14,18 +14,14 @@ from csbench_solvers._iteration import Rows, dots, iterate, row_norms, rows_on
 from csbench_solvers._least_squares import SupportFitter
 from csbench_solvers.convex._ball import Ball, shares
 from csbench_solvers.convex._bpdn_problem import BPDNProblem
+from csbench_solvers.convex._certificate import ZERO, Certificate
+from csbench_solvers.convex._finishing import finish_on_support, use_up_radius
 from csbench_solvers.convex._penalties import L1, BoxedL1, L1InBox
 from csbench_solvers.convex._splitting import SparseProduct, relax
 
 STRIDE = 16
-NEAR, POLISHES = 3.0, 3
-"""A duality gap within this many tolerances earns its bound that many steps of polishing."""
 SPARSE_SCALE, SPARSE_AGE = 4.5, 6.0
 """For sparse solutions: the inverse step, and the anchor's age that gives an over-relaxation of 1.7."""
-SLACK = 1.008
-"""With bounds, the residual only approaches epsilon. Within this factor, it counts as met."""
-ZERO = 1e-5
-"""For epsilon = 0, a residual under this share of ||y|| counts as met."""
 
 
 @dataclass(kw_only=True)
@@ -58,6 +54,9 @@ class BPDN(BPDNProblem):
                 self.penalty = L1InBox(self.atoms, low * typical, high * typical, self.device)
         elif not self.radius:
             self.fitter = SupportFitter(matrix / self.lengths)
+        self.certificate = Certificate(
+            self.ball, self.penalty, self.measure_sparse, self.tolerance, self.bounded, noisy=bool(self.radius)
+        )
 
     def recover(self, y: Array) -> csbench.Solution:
         b, radius = self.ball.coordinates(y, self.radius)
@@ -77,8 +76,11 @@ class BPDN(BPDNProblem):
             x = self.clipped(x / self.lengths, self.bounds)
         else:
             x = self.ball.project(x, b, radius)
-            (self._use_up_radius if self.radius else self._finish_on_support)(x, y)
+            if not self.radius:
+                finish_on_support(x, y, self.fitter, 1 / self.lengths)
             x /= self.lengths
+            if self.radius:
+                use_up_radius(x, y, self.matrix, self.radius)
         allowed = 1.01 * self.radius or 2 * ZERO * row_norms(y)[:, 0]
         met = np.linalg.norm(x @ self.matrix.T - y, axis=1) <= allowed
         assert found.converged is not None
@@ -100,7 +102,8 @@ class BPDN(BPDNProblem):
                 misfit *= share
             move = misfit @ self.ball.rows
             if last:
-                done = self._judge(rows, penalty.gather(z), seen_z - rows.b, -misfit, -move)
+                x = self._estimate(rows, penalty.gather(z), seen_z - rows.b)
+                rows.x, done = x / rows.unit, self.certificate.proves(rows, x, -misfit, -move)
                 midpoint = z - penalty.spread(move)
                 change = midpoint - rows.v
             rows.age += ~rows.sparse[:, None]
@@ -110,43 +113,11 @@ class BPDN(BPDNProblem):
         self._restart(rows, midpoint, dots(change, change) ** 0.5)
         return done
 
-    def _judge(self, rows: Rows, z: Batch, misfit: Batch, multiplier: Batch, u: Batch) -> Batch:
-        """The estimate is the sparse z, moved into the ball. The proof comes from u, which is `multiplier` V."""
-        xp, squares = namespace(z), self.ball.squares
+    def _estimate(self, rows: Rows, z: Batch, misfit: Batch) -> Batch:
+        """The sparse z, moved into the ball, is far nearer the optimum than the iteration's own projection."""
         if self.radius:
-            misfit *= shares(misfit, squares, rows.radius, 0 * rows.mu, 2)[0]
-        x = self.penalty.feasible(z - misfit @ self.ball.rows, rows.scale)
-        rows.x, primal = x / rows.unit, self.penalty.value(x)
-        rows.dual = xp.maximum(rows.dual, self._lower_bound(rows, slice(None), multiplier, u))
-        gap = (primal - rows.dual)[:, 0]
-        near = (gap > self.tolerance * rows.dual[:, 0]) & (gap < NEAR * self.tolerance * rows.dual[:, 0])
-        if near.any() and not self.bounded:
-            rows.dual[near] = xp.maximum(
-                rows.dual[near], self._lower_bound(rows, near, *self._polished(multiplier[near], u[near]))
-            )
-        size = xp.sqrt(dots(rows.b, rows.b * squares))
-        done = abs(primal - rows.dual) <= self.tolerance * rows.dual
-        if not self.bounded:
-            return (done | (size <= rows.radius))[:, 0]
-        residual = x @ self.ball.rows.T - rows.b
-        met = xp.sqrt(dots(residual, residual * squares)) <= (SLACK * rows.radius if self.radius else ZERO * size)
-        # A dual bound far above the objective shows that no signal within the bounds explains y.
-        return ((met & (done | (primal <= 1e-6 * size) | (size == 0))) | (rows.dual > 3 * primal + size))[:, 0]
-
-    def _lower_bound(self, rows: Rows, some: Batch, multiplier: Batch, u: Batch) -> Batch:
-        least = (
-            dots(multiplier, rows.b[some]) - rows.radius[some] * dots(multiplier, multiplier / self.ball.squares) ** 0.5
-        )
-        return self.penalty.lower_bound(least, u, rows.v[some], rows.scale[some])
-
-    def _polished(self, multiplier: Batch, u: Batch) -> tuple[Batch, Batch]:
-        """The bound pays for u's largest excess over the weights, so a few steps that flatten the peaks tighten it."""
-        for _ in range(POLISHES):
-            excess = self.penalty.shrunk(u)
-            pull = self.measure_sparse(excess)
-            multiplier = multiplier - pull * (dots(excess, excess) / (dots(pull, pull) + 1e-30))
-            u = multiplier @ self.ball.rows
-        return multiplier, u
+            misfit *= shares(misfit, self.ball.squares, rows.radius, 0 * rows.mu, 2)[0]
+        return self.penalty.feasible(z - misfit @ self.ball.rows, rows.scale)
 
     def _restart(self, rows: Rows, midpoint: Batch, gap: Batch) -> None:
         """Move the anchor where progress has stalled or been good, and balance the primal and dual steps."""
@@ -169,28 +140,3 @@ class BPDN(BPDNProblem):
         rows.sparse = sparse
         for name in ("b", "radius", "scale", "unit", "dual"):
             vars(rows)[name][due] *= factor
-
-    def _use_up_radius(self, x: Array, y: Array) -> None:
-        """Shrink an estimate until its residual reaches epsilon, as the optimum's does, or until it is zero."""
-        norms = row_norms(y)
-        image, y = (x / self.lengths) @ self.matrix.T / norms, y / norms
-        slack = ((self.radius / norms) ** 2 - dots(image - y, image - y)).clip(0)
-        along, energy = dots(image - y, image), dots(image, image) + 1e-300
-        x *= 1 - ((along + np.sqrt(along**2 + slack * energy)) / energy).clip(max=1)
-        x[np.linalg.norm(y, axis=1) <= self.radius / norms[:, 0]] = 0
-
-    def _finish_on_support(self, x: Array, y: Array) -> None:
-        """Where the largest entries alone explain y at no higher cost, that is the exact answer."""
-        weights = 1 / self.lengths
-        for row, target in zip(x, y, strict=True):
-            sizes = np.abs(row)
-            count = int((sizes > 1e-3 * sizes.max()).sum())
-            if not 0 < count < 0.9 * self.m:
-                continue
-            size = min(count + count // 3 + 5, math.ceil(0.95 * self.m))
-            support = np.argpartition(sizes, -size)[-size:]
-            values, residual = self.fitter.fit(target, support)
-            exact = np.linalg.norm(residual) <= 1e-6 * np.linalg.norm(target)
-            if exact and np.abs(values) @ weights[support] <= sizes @ weights:
-                row[:] = 0
-                row[support] = values

@@ -25,7 +25,7 @@ def regressions(base, head, tolerances=None):
 
 @pytest.fixture
 def base():
-    return run(solver_file("mine"), "base", m=[8, 16])
+    return run(solver_file("mine", "time.sleep(1e-3)"), "base", m=[8, 16])
 
 
 def test_quality_time_and_parameters_against_their_tolerances(base):
@@ -51,6 +51,22 @@ def test_time_is_judged_only_where_that_is_sound(base, columns, basis):
     comparison = csbench.compare(base, edited(base, seconds=3, **columns))
     assert not comparison.regressed
     assert basis in comparison.to_markdown()
+
+
+def test_a_slowdown_that_spares_the_quickest_call_must_be_large(base):
+    def with_calls(first, rest):
+        calls = [np.array([first] + [rest] * 30)] * len(base.cells)
+        return csbench.Results(replace(base.stored, cells=base.cells.assign(call_seconds=calls)), base.folder)
+
+    before = with_calls(1e-3, 1e-3)
+    assert regressions(before, with_calls(1e-3, 1.3e-3)) == []
+    assert regressions(before, with_calls(1e-3, 1.6e-3)) == ["time"]
+
+
+def test_calls_of_microseconds_are_not_judged_unless_they_grow_past_that(base):
+    instant = edited(base, seconds=1e-4)
+    assert "raise batch_size" in csbench.compare(instant, edited(base, seconds=3e-4)).to_markdown()
+    assert regressions(instant, base) == ["time"]
 
 
 def test_a_fall_above_the_cap_is_seen_but_rounding_is_not():
