@@ -7,6 +7,7 @@ these vectors to fit any processor. After editing this file, delete the `__pycac
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 import numba
@@ -24,8 +25,15 @@ FAST = {"reassoc", "contract", "nsz", "arcp", "nnan", "ninf"}
 
 def compiled[F: Callable[..., Any]](*signatures: str) -> Callable[[F], F]:
     """With signatures, a kernel compiles on import, so that no solver's time or time limit includes it."""
-    options = {"nogil": True, "cache": True, "fastmath": FAST, "error_model": "numpy"}
-    return cast("Callable[[F], F]", numba.njit(list(signatures) or None, **options))
+    jit = partial(numba.njit, list(signatures) or None, nogil=True, fastmath=FAST, error_model="numpy")
+
+    def compile_kernel(function: F) -> F:
+        try:
+            return cast("F", jit(cache=True)(function))
+        except RuntimeError:  # neither the install nor the home folder can be written
+            return cast("F", jit()(function))
+
+    return compile_kernel
 
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:

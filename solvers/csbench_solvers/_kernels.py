@@ -272,14 +272,3 @@ def map_solution(atoms: Array, y: Array, factor: Array, chosen: Array, values: A
         _refine(atoms, y[s], factor[s], chosen[s], values[s], size[s])
         for i in range(size[s]):
             x[s, chosen[s, i]] = values[s, i]
-
-
-@compiled("f4[:,::1](f4[:,::1], i8[::1])", "f8[:,::1](f8[:,::1], i8[::1])")
-def gather_block(gram: Array, support: Array) -> Array:
-    """The upper triangle of gram[support][:, support]."""
-    block = np.empty((len(support), len(support)), gram.dtype)
-    for i in range(len(support)):
-        source, rest, row = gram[support[i]], support[i:], block[i, i:]
-        for j in range(len(rest)):
-            row[j] = source[np.uint64(rest[j])]
-    return block

@@ -4,7 +4,18 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from csbench import Array
-from csbench_solvers._kernels import gather_block
+from csbench_solvers._compiled import compiled
+
+
+@compiled("f4[:,::1](f4[:,::1], i8[::1])", "f8[:,::1](f8[:,::1], i8[::1])")
+def _gather_block(gram: Array, support: Array) -> Array:
+    """The upper triangle of gram[support][:, support]."""
+    block = np.empty((len(support), len(support)), gram.dtype)
+    for i in range(len(support)):
+        source, rest, row = gram[support[i]], support[i:], block[i, i:]
+        for j in range(len(rest)):
+            row[j] = source[np.uint64(rest[j])]
+    return block
 
 
 class SupportFitter:
@@ -20,7 +31,7 @@ class SupportFitter:
         """The values on `support`, from those atoms' correlations with y."""
         cholesky_solve = get_lapack_funcs("posv", (self.gram,))
         _, values, singular = cholesky_solve(
-            gather_block(self.gram, support).T, correlations, overwrite_a=True, lower=True
+            _gather_block(self.gram, support).T, correlations, overwrite_a=True, lower=True
         )
         if singular:
             values = np.linalg.lstsq(self.gram[np.ix_(support, support)], correlations)[0]

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import csbench
 from csbench import registry
@@ -72,3 +73,11 @@ def test_a_damaged_or_newer_model_is_refused():
     Path("model/model.json").write_text(json.dumps(description | {"format_version": 99}))
     with pytest.raises(csbench.InputError, match="Upgrade csbench"):
         csbench.load_model("model")
+
+
+def test_a_model_is_checked_for_saving_under_the_threads_of_its_fit():
+    threads = "self.inverse *= max(each['num_threads'] for each in threadpool_info())"
+    model = csbench.fit(solver_file("touchy", fit=threads, top="from threadpoolctl import *"), 8, "sparse")
+    with threadpool_limits(2):
+        model.save("model")
+    assert Path("model/model.json").exists()

@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 import csbench
 from csbench import registry
 
-LENGTHS, LIMIT = (100, 1024, 4096), float(os.environ.get("LIMIT", 30))
+LENGTHS, LIMIT = (100, 1024, 4096), 10
 COLUMNS = {
     "1": (1, np.float64, 1),
     "32": (32, np.float64, 1),

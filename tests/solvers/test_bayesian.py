@@ -113,3 +113,12 @@ def test_bcs_bp_recovers_a_tenth_of_1000_entries_from_400(signs):
     matrix = csbench.matrix("sparse_binary", 400, 1000) * (rng.choice([-1, 1], (400, 1000)) if signs else 1)
     x = (sparse_signals(6, 1000, 100) != 0) * rng.standard_normal((6, 1000))
     assert relative_errors(fitted("bcs_bp", matrix).reconstruct(x @ matrix.T), x).max() < 1e-3
+
+
+@pytest.mark.parametrize("name", ["prior_omp", "gmm"])
+def test_a_second_fit_learns_from_its_own_signals(name):
+    matrix, (first, second) = gaussian(12, 40), (sparse_signals(100, 40, k, signed=False) for k in (3, 9))
+    again, fresh = (fitted(name, matrix, {"train": each}) for each in (first, second))
+    again.fit(csbench.Problem(matrix, train=second))
+    y = second[:5] @ matrix.T
+    np.testing.assert_array_equal(again.reconstruct(y), fresh.reconstruct(y))

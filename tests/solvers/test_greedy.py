@@ -47,3 +47,10 @@ def test_bounded_iht_keeps_to_the_bounds_and_gains_by_them():
     )
     assert 0 <= bounded.min() <= bounded.max() <= 1
     assert relative_errors(bounded, x).mean() < relative_errors(free, x).mean() / 2
+
+
+def test_iht_grows_its_support_no_further_than_a_signal_needs():
+    matrix, x = gaussian(150, 500), sparse_signals(20, 500, 12)
+    found = fitted("iht", matrix).solve(x @ matrix.T)
+    assert relative_errors(found.x, x).max() < 1e-8
+    assert np.median(found.iterations) <= 70

@@ -103,10 +103,13 @@ def test_a_stopped_run_leaves_no_process_and_continues(stop):
         "4",
     ]
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
-        eventually(lambda: logged("pids"))
-        assert "Another run is writing" in cli(*arguments).stderr
-        process.send_signal(stop)
-        assert "Traceback" not in process.communicate(timeout=30)[1]
+        try:
+            eventually(lambda: logged("pids"))
+            assert "Another run is writing" in cli(*arguments).stderr
+            process.send_signal(stop)
+            assert "Traceback" not in process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
     eventually(lambda: all(map(is_gone, logged("pids")[0])), 10)
     with pytest.raises(csbench.InputError, match="has not finished"):
         csbench.load("results/study")
