@@ -34,7 +34,8 @@ def comparison_section(comparison: Comparison) -> Section:
     bases = "; ".join(dict.fromkeys(each.time_basis for each in changes if each.time_basis))
     notes = [
         f"Tolerances: {limits.quality:g} dB of quality (errors beyond {limits.floor:g} dB count as equal), "
-        f"{limits.time:.0%} of time, {limits.parameters:.0%} of parameters. Brackets are 99% intervals.",
+        f"{f'{limits.time:.0%} of time, ' * math.isfinite(limits.time)}{limits.parameters:.0%} of parameters. "
+        "Brackets are 99% intervals.",
         f"Time: {bases or 'not judged'}.",
     ]
     if widest := max(

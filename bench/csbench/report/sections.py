@@ -170,6 +170,10 @@ def _provenance(results: Results) -> Section:
         ["Created", manifest["created"][:19]],
         ["Commit", commit],
         ["Versions", f"csbench {manifest['csbench']}, Python {manifest['python']}"],
+        *(
+            ["Merged with", f"the run of {each['created'][:19]}, commit {each['commit'] or 'none'}"]
+            for each in manifest.get("merged", [])[1:]
+        ),
         *([f"Machine {key}", f"{each['cpu']}, {each['system']}"] for key, each in manifest["machines"].items()),
         ["Libraries", ", ".join(f"{name} {version}" for name, version in manifest["libraries"].items())],
     ]
