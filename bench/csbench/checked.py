@@ -81,24 +81,29 @@ class CheckedSolver(Solver):
         size = self.chunk * max(1, 1024 // self.n)
         if threads == 1 and len(y) <= size:
             return self.decode(y)
-        chunks = np.array_split(y, min(len(y), threads * -(-len(y) // (size * threads))))
+        return self._in_chunks(y, min(len(y), threads * -(-len(y) // (size * threads))), threads)
+
+    def _in_chunks(self, y: Array, count: int, threads: int) -> Solution:
+        x = np.empty((len(y), self.n))
+
+        def fill(part: Array, place: Array) -> tuple[Array | None, Array | None]:
+            found = self.decode(part)
+            if np.shape(found.x) != place.shape:
+                raise ValueError(f"decode must return shape {place.shape}, but returned {np.shape(found.x)}.")
+            # Copied at once, so that the next chunk reuses the memory: fresh pages can cost more than a quick solver.
+            place[:] = found.x
+            return found.iterations, found.converged
+
+        parts = np.array_split(y, count), np.array_split(x, count)
         if threads == 1:
-            return _joined([self.decode(chunk) for chunk in chunks])
-        with limit_threads(1, "blas"), ThreadPoolExecutor(threads) as pool:
-            return _joined(list(pool.map(self.decode, chunks)))
+            facts = list(map(fill, *parts, strict=True))
+        else:
+            with limit_threads(1, "blas"), ThreadPoolExecutor(threads) as pool:
+                facts = list(pool.map(fill, *parts))
+        return Solution(x, *(None if each[0] is None else np.concatenate(each) for each in zip(*facts, strict=True)))
 
     def checked(self, batch: Array, what: str) -> Array:
         """A batch of "measurements" or "signals", refused unless it is finite, real and the right width."""
         if not hasattr(self, "_state"):
             raise InputError(f"Call fit(csbench.Problem(...)) before giving {type(self).__name__} {what}.")
         return real_batch(batch, self.m if what == "measurements" else self.n, what)
-
-
-def _joined(parts: list[Solution]) -> Solution:
-    columns = zip(*((part.x, part.iterations, part.converged) for part in parts), strict=True)
-    x, iterations, converged = ([each for each in column if each is not None] for column in columns)
-    return Solution(
-        np.concatenate(x),
-        np.concatenate(iterations) if iterations else None,
-        np.concatenate(converged) if converged else None,
-    )

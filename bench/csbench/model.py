@@ -72,10 +72,12 @@ class Model:
         return x.clip(*self.problem.bounds, out=x) if self.problem.bounds else x
 
     def _decode_rows(self, y: Array) -> Array:
-        if len(y) > CHUNK and not isinstance(self.solver, CheckedSolver):  # which splits a batch itself
+        large, shape = len(y) > CHUNK, (len(y), self.problem.n)
+        if large and not isinstance(self.solver, CheckedSolver):  # which joins its own chunks in a new array
             return np.concatenate([self._decode_rows(y[start : start + CHUNK]) for start in range(0, len(y), CHUNK)])
-        shape = len(y), self.problem.n
-        return checked_output(self.solver.reconstruct(y), shape, "reconstruct") if len(y) else np.empty(shape)
+        if not len(y):
+            return np.empty(shape)
+        return checked_output(self.solver.reconstruct(y), shape, "reconstruct", copy=not large)
 
     def save(self, folder: str | Path) -> None:
         folder = Path(folder).expanduser()

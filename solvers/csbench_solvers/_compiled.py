@@ -36,12 +36,17 @@ def compiled[F: Callable[..., Any]](*signatures: str) -> Callable[[F], F]:
     return compile_kernel
 
 
+@compiled("u1[::1](i8)")
+def _aligned_bytes(size: int) -> Array:
+    # Not from NumPy, whose huge pages would commit all of a work array that is mostly never touched.
+    raw = np.empty(size + 64, np.uint8)
+    start = -np.int64(raw.ctypes.data) % 64
+    return raw[start : start + size]
+
+
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
     """An empty array that starts on a cache line, so that no load straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.empty(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return np.asarray(raw[start : start + size].view(dtype).reshape(shape))
+    return np.ndarray(shape, dtype, _aligned_bytes(math.prod(shape) * np.dtype(dtype).itemsize))
 
 
 def tiled(matrix: Array, dtype: Any) -> Array:

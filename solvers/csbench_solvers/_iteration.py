@@ -45,7 +45,7 @@ def dots(a: Batch, b: Batch) -> Batch:
 def row_norms(y: Array) -> Array:
     """A column of lengths to divide by, so that tolerances are relative and float32 never overflows."""
     norms = np.sqrt(np.einsum("ij,ij->i", y, y))
-    if not 1e-150 < norms.min() <= norms.max() < 1e150:  # zero, or squares that leave float64's range
+    if np.count_nonzero((norms > 1e-150) & (norms < 1e150)) < len(y):  # zero, or squares that leave float64's range
         norms = np.hypot.reduce(y, 1, initial=0)
         norms[norms == 0] = 1
     return np.asarray(norms[:, None])

@@ -59,20 +59,20 @@ def command(text):
     return seconds(subprocess.run, words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def microseconds(make, y):
-    """Each column's time a signal. `make(threads)` gives the function to time."""
-    cells, last, functions = [], 0.0, {}
+def microseconds(makers, y):
+    """For each maker, each column's time a signal, side by side. `make(threads)` gives the function to time."""
+    table, last, functions = {make: [] for make in makers}, dict.fromkeys(makers, 0.0), {}
     for batch, dtype, threads in COLUMNS.values():
-        if last * batch > LIMIT:
-            cells.append("-")
-            continue
+        quick = [make for make in makers if last[make] * batch <= LIMIT]
         with threadpool_limits(threads):
-            if threads not in functions:
-                functions[threads] = make(threads)
-                functions[threads](y[:1])
-            (last,), _ = peers.side_by_side([(functions[threads], y[:batch].astype(dtype))], 7, 0.5)
-        cells.append(figure(1e6 * last))
-    return cells
+            for make in (make for make in quick if (make, threads) not in functions):
+                functions[make, threads] = make(threads)
+                functions[make, threads](y[:1])
+            calls = [(functions[make, threads], y[:batch].astype(dtype)) for make in quick]
+            last |= zip(quick, peers.side_by_side(calls, 25, 1.0)[0], strict=True)
+        for make, cells in table.items():
+            cells.append(figure(1e6 * last[make]) if make in quick else "-")
+    return list(table.values())
 
 
 def solver_lines(name, n):
@@ -85,12 +85,15 @@ def solver_lines(name, n):
     model = csbench.load_model("model")
     y = model.encode(data.test)
     np.save("y.npy", y[:32])
-    times = microseconds(lambda threads: csbench.load_model("model", threads=threads).decode, y)
-    line(f"`{name}`", f"{n:,}", *times, fit, command("decode model y.npy --out x.npy") if times[1] != "-" else "-")
+    makers = {name: lambda threads: csbench.load_model("model", threads=threads).decode}
     if name == "omp":
         unit = model.problem.matrix / np.linalg.norm(model.problem.matrix, axis=0)
-        line("SPAMS float64", f"{n:,}", *microseconds(lambda each: peers.spams_omp(unit, k, "f8", each), y), "", "")
-        line("scikit-learn", f"{n:,}", *microseconds(lambda each: peers.sklearn_omp(unit, k), y), "", "")
+        makers["SPAMS float64"] = lambda threads: peers.spams_omp(unit, k, "f8", threads)
+        makers["scikit-learn"] = lambda threads: peers.sklearn_omp(unit, k)
+    ours, *theirs = microseconds(list(makers.values()), y)
+    line(f"`{name}`", f"{n:,}", *ours, fit, command("decode model y.npy --out x.npy") if ours[1] != "-" else "-")
+    for peer, times in zip(list(makers)[1:], theirs, strict=True):
+        line(peer, f"{n:,}", *times, "", "")
 
 
 def command_times(n):

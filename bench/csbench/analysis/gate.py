@@ -18,6 +18,8 @@ from csbench.execute.pace import SHORTEST_JUDGED
 
 LEVEL = 0.99
 RETRAINED_LIMIT = 0.5
+FLIP_DEVIATIONS = 3
+"""Under other arithmetic, the mean change must pass this many deviations of the same changes with random signs."""
 BEYOND_NOISE = 0.35
 """A slowdown this far past the tolerance counts even if it spares the quickest call."""
 
@@ -151,10 +153,11 @@ def _judge_quality(change: Change, base: Results, old: Row, head: Results, new: 
     if old["uses_training"] and not same_arithmetic:
         # Training diverges under other arithmetic. That moves all signals at once, but scatters them more.
         tolerance = max(tolerance, min(float(gains.std()), RETRAINED_LIMIT))
-    change.quality, change.quality_tolerance = (
-        (mean, low, high),
-        tolerance if math.isfinite(tolerance) else None,
-    )
+    if not same_arithmetic and abs(np.median(gains)) <= tolerance:
+        # Rounding flips a few signals into or out of exact recovery, each worth up to 80 dB, and by luck all one way.
+        luck = FLIP_DEVIATIONS * float(np.linalg.norm(gains)) / change.n
+        low, high = min(low, mean - luck), max(high, mean + luck)
+    change.quality, change.quality_tolerance = (mean, low, high), tolerance if math.isfinite(tolerance) else None
     change.regressions += ["quality"] * (mean < -tolerance and high < 0)
     change.improvements += ["quality"] * (mean > tolerance and low > 0)
 

@@ -12,7 +12,7 @@ from csbench.data.prepared import Split
 from csbench.execute.outcome import TaskError
 
 
-def checked_output(output: Any, shape: tuple[int, ...], method: str) -> Array:
+def checked_output(output: Any, shape: tuple[int, ...], method: str, copy: bool = True) -> Array:
     """A float64 copy, so that a solver that reuses its buffer changes nothing afterwards."""
     if hasattr(output, "detach"):
         output = output.detach().cpu().double()
@@ -26,7 +26,7 @@ def checked_output(output: Any, shape: tuple[int, ...], method: str) -> Array:
     if not np.isfinite(array).all():
         count = (~np.isfinite(array)).any(-1).sum()
         raise TaskError("non_finite", f"{method} returned NaN or infinity in {count} of {array[..., 0].size} rows.")
-    return array.astype(np.float64)
+    return array.astype(np.float64, copy=copy)
 
 
 def measured(solver: Solver, x: Array, m: int) -> Array:

@@ -18,7 +18,7 @@ from csbench_solvers.bayesian._shared_prior import SharedPrior
 from csbench_solvers.bayesian._weighted import weighted_estimate
 
 VALUE_ARRAYS = ("value_mean", "value_variance", "frequency")
-WORK_SAMPLES = 2**24
+WORK_SAMPLES = 2**27
 """Each signal of a chunk needs an array of the matrix's size."""
 
 

@@ -22,6 +22,9 @@ class SparseProduct:
             self.tiles = aligned(by_tile.shape, np.float32)
             self.tiles[:] = by_tile
 
+    def __reduce__(self) -> tuple[type, tuple[Batch]]:
+        return SparseProduct, (self.matrix,)  # a pickled array would lose its alignment
+
     def __call__(self, z: Batch) -> Batch:
         if isinstance(z, np.ndarray):
             product = aligned((len(z), len(self.tiles), LANES), np.float32)

@@ -69,6 +69,16 @@ def test_calls_of_microseconds_are_not_judged_unless_they_grow_past_that(base):
     assert regressions(instant, base) == ["time"]
 
 
+@pytest.mark.parametrize(
+    ("flips", "machine", "found"),
+    [(7, "other", []), (12, "other", ["quality"]), (40, "other", ["quality"]), (7, None, ["quality"])],
+)
+def test_a_few_signals_that_lose_exact_recovery_are_luck_only_on_another_machine(flips, machine, found):
+    base = run(solver_file("mine"), m=[32])
+    lost = np.where(np.arange(40) < flips, 1e-2 / base.stored.signals.mse, 1)
+    assert regressions(base, edited(base, mse=lost, machine=machine or base.cells.machine), UNTIMED) == found
+
+
 def test_a_fall_above_the_cap_is_seen_but_rounding_is_not():
     runs = [run(solver_file("mine", f"x += {error}"), m=[32]) for error in (1e-9, 8e-6, 4e-3)]
     assert [each.summary.psnr[0] for each in runs] == [60] * 3
