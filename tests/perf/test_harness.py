@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +14,17 @@ import csbench
 from perf.peers import report
 from support import COMMAND, solver_file
 
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)
+"""
+
 
 def timed(*command):
-    """Seconds, and the peak MB of the largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+    """Seconds, and the peak MB of the largest process. A child of this large process would inherit its peak."""
+    return tuple(map(float, subprocess.check_output([sys.executable, "-c", LAUNCHER, *map(str, command)]).split()))
 
 
 def test_quick():

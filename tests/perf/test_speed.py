@@ -52,7 +52,7 @@ def test_two_threads(name, params, x):
     matrix = unit_matrix(300)
     y = np.tile(x @ matrix.T, (16, 1))
     calls = [(fitted(name, matrix, {"threads": threads}, **params).reconstruct, y) for threads in (1, 2)]
-    (one, two), answers = side_by_side(calls, 7, 30)
+    (one, two), answers = side_by_side(calls, 20, 30)
     assert np.median(relative_errors(*answers)) < 1e-6
     report(f"{name} on two threads over one, on {len(y):,} digits", one / two, 1.7)
 
