@@ -96,8 +96,8 @@ class Pipeline:
         task = Time(solver, cell.setting, bits, "timing", tuple(signals), size, machine_id(), self.pace)
         outcome = self._finish(cell, task)
         if outcome.ok and not outcome.reused:
-            # Each cell earns the run as much patience as its calls took, so waiting at most doubles the time.
-            self.pace.patience = outcome.values["pace"]["patience"] + sum(outcome.values["call_seconds"])
+            # A long run earns more patience, but never much beside its own time.
+            self.pace.patience = outcome.values["pace"]["patience"] + sum(outcome.values["call_seconds"]) / 10
         return replace(outcome, values=outcome.values | {"timed_batch_size": size})
 
     def _validation_task(self, cell: Cell, solver: Configured) -> Score:
