@@ -24,7 +24,7 @@ def real_array(values: ArrayLike, what: str) -> Array:
         )
     if array.dtype.kind not in "biuf":
         raise InputError(f"{what}: expected numbers, found values of type {array.dtype}.")
-    if array.dtype.char not in "fd" or not array.dtype.isnative:
+    if array.dtype not in (np.float32, np.float64):
         array = array.astype(np.float64)
     if not np.isfinite(array).all():
         where = tuple(int(i) for i in np.argwhere(~np.isfinite(array))[0])

@@ -24,8 +24,7 @@ def cache_folder() -> Path:
 @contextmanager
 def replacing(path: Path) -> Generator[Path]:
     """A temporary path that becomes `path` once it is whole, so that no reader sees half a file."""
-    if not path.parent.is_dir():
-        path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid4().hex}{PARTIAL}")
     try:
         yield partial

@@ -40,7 +40,6 @@ class LocalExecutor:
         self._lock, self._depositing = threading.Lock(), threading.Lock()
         self._idle: list[tuple[str, Supervisor]] = []
         self._busy: set[Supervisor] = set()
-        self._deposited: set[str] = set()
         self._closed = False
 
     def run(self, task: Task) -> Outcome:
@@ -48,9 +47,7 @@ class LocalExecutor:
 
     def provide(self, shared: Shared) -> None:
         with self._depositing:
-            if shared.digest not in self._deposited:
-                deposit(shared, self.folder)
-                self._deposited.add(shared.digest)
+            deposit(shared, self.folder)
 
     def run_packed(self, lane: str, message: bytes) -> Outcome:
         supervisor = self._take(lane)

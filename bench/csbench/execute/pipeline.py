@@ -97,7 +97,7 @@ class Pipeline:
         outcome = self._finish(cell, task)
         if outcome.ok and not outcome.reused:
             # A long run earns more patience, but never much beside its own time.
-            self.pace.patience = outcome.values["pace"]["patience"] + sum(outcome.values["call_seconds"]) / 10
+            self.pace.patience = outcome.values["patience"] + sum(outcome.values["call_seconds"]) / 10
         return replace(outcome, values=outcome.values | {"timed_batch_size": size})
 
     def _validation_task(self, cell: Cell, solver: Configured) -> Score:

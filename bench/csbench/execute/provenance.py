@@ -85,7 +85,7 @@ class Imports:
 
     def so_far(self) -> tuple[dict[str, str], list[str]]:
         """The digests of local source files, and the libraries."""
-        for name in () if self._seen.issuperset(sys.modules) else sys.modules.keys() - self._seen:
+        for name in sys.modules.keys() - self._seen:
             self._seen.add(name)
             path = getattr(sys.modules[name], "__dict__", {}).get("__file__")
             if not isinstance(path, str) or not path.startswith(os.sep):

@@ -59,11 +59,10 @@ def time_batches(
             since_reference = 0.0
         if any(len(seconds) > count and sum(seconds[1:]) > budget for count, budget in BUDGETS):
             break
-    values = {"call_seconds": seconds[1:] or seconds, "pace": vars(pace)}
     # A brief disturbance of the reference would excuse a real slowdown, so this is its lower quartile.
-    return Outcome(
-        values=values | {"reference_seconds": sorted(reference or [reference_seconds()])[len(reference) // 4]}
-    )
+    quartile = sorted(reference)[len(reference) // 4] if reference else reference_seconds()
+    values = {"call_seconds": seconds[1:] or seconds, "reference_seconds": quartile, "patience": pace.patience}
+    return Outcome(values=values)
 
 
 def _batches(solver: Solver, y: Array, signals: tuple[tuple[Split, int], ...], size: int) -> Iterator[list[Array]]:

@@ -31,8 +31,9 @@ def pack(task: Task, provide: Callable[[Shared], None]) -> bytes:
 
 
 def deposit(shared: Shared, folder: Path) -> None:
-    with replacing(folder / f"{shared.digest}.npy") as partial, partial.open("wb") as file:
-        np.save(file, shared.view())
+    if not (path := folder / f"{shared.digest}.npy").exists():
+        with replacing(path) as partial, partial.open("wb") as file:
+            np.save(file, shared.view())
 
 
 def unpack(message: bytes, folder: Path) -> Task:

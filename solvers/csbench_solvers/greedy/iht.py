@@ -49,14 +49,19 @@ class IHT(csbench.SparseSolver):
         x, iterations, converged = np.zeros((len(y), self.n)), np.zeros(len(y), int), np.zeros(len(y), bool)
         left, brief = np.arange(len(y)), self.iterations // 8
         stages = [(math.ceil(share * self.keep), brief, 0.5) for share in GROWTH if brief and not self.sparsity]
-        for keep, limit, stall in [*stages, (self.keep, self.iterations - brief * len(stages), 1 - 1e-3)]:
-            rows = self._rows(y[left] / norms[left], x[left], norms[left])
+        stages.append((self.keep, self.iterations - brief * len(stages), 1 - 1e-3))
+        unit = residual = y / norms
+        for stage, (keep, limit, stall) in enumerate(stages):
+            if stage:
+                residual = unit[left] - x[left] @ self.system.matrix.T
+                inexact = dots(residual, residual)[:, 0] > 4 * EXACT
+                left, residual = left[inexact], residual[inexact]
+            if not len(left):
+                break
+            rows = self._rows(unit[left], residual, x[left], norms[left])
             found = iterate(rows, partial(self._advance, keep=keep, stall=stall), 10, limit)
             x[left], converged[left] = found.x, found.converged
             iterations[left] += found.iterations
-            misfit = found.x @ self.system.matrix.T - y[left] / norms[left]
-            if not len(left := left[dots(misfit, misfit)[:, 0] > 4 * EXACT]):
-                break
         x *= norms
         self._finish(x, y)
         x /= self.system.lengths
@@ -64,13 +69,8 @@ class IHT(csbench.SparseSolver):
             x = self.clipped(x, self.bounds)
         return csbench.Solution(x, iterations, converged)
 
-    def _rows(self, y: Array, x: Array, norms: Array) -> Rows:
-        start = {
-            "y": y,
-            "residual": y - x @ self.system.matrix.T if x.any() else y,
-            "x": x,
-            "pace": np.ones_like(norms),
-        }
+    def _rows(self, y: Array, residual: Array, x: Array, norms: Array) -> Rows:
+        start = {"y": y, "residual": residual, "x": x, "pace": np.ones_like(norms)}
         if self.bounds and self.atoms is None:
             lengths = np.where(np.isfinite(self.system.lengths), self.system.lengths, 0) / norms
             start |= {"low": self.bounds[0] * lengths, "high": self.bounds[1] * lengths}
